@@ -1,0 +1,200 @@
+package upsert
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+)
+
+// writer builds edited trees without writing to the input: an edit copies the nodes from
+// the root down to the change and shares the rest. So Plan and a failed Apply have nothing
+// to undo, and an alias, which still points at the old node, keeps its old data.
+//
+// Throughout the package, a function that edits a node returns its replacement,
+// or nil if nothing changes.
+type writer struct {
+	reader
+	// unsettled is non-nil once an edit may have parted an alias from its anchor, which
+	// relink then mends. It holds the edited nodes that carry an anchor.
+	unsettled map[*yaml.Node]bool
+}
+
+func newList(items ...*yaml.Node) *yaml.Node {
+	return &yaml.Node{Kind: yaml.SequenceNode, Tag: yaml.NodeTagSeq, Content: items}
+}
+
+func newMapping(content ...*yaml.Node) *yaml.Node {
+	return &yaml.Node{Kind: yaml.MappingNode, Tag: yaml.NodeTagMap, Content: content}
+}
+
+// withContent returns a copy of the entered collection n that holds content.
+func (w *writer) withContent(n *yaml.Node, content []*yaml.Node) *yaml.Node {
+	out := *n
+	out.Content = content
+	if len(w.aliases) > 0 {
+		out.Anchor = "" // The original stays where it is, with the anchor.
+	}
+	if len(n.Content) == 0 && n.LineComment == "" {
+		out.Style &^= yaml.FlowStyle // [] and {} are flow only because nothing else can be empty.
+	}
+	return &out
+}
+
+// draft returns out, or if that is nil a copy of the entered node n that may be written to.
+// A null n becomes an empty mapping.
+func (w *writer) draft(out, n *yaml.Node) *yaml.Node {
+	switch {
+	case out != nil:
+		return out
+	case shapeOf(n) == null:
+		return newMapping()
+	}
+	return w.withContent(n, slices.Clone(n.Content))
+}
+
+// set puts the edited or new value of f in the draft mapping m.
+func (w *writer) set(m *yaml.Node, f field, value *yaml.Node) {
+	if f.at > 0 {
+		place(m, f.at, w.replacing(f.value, value))
+		return
+	}
+	if f.value != nil && f.value.Kind == yaml.AliasNode {
+		value = w.replacing(aliasOf(f.value), value) // The comments stay with the merged mapping.
+	}
+	// Last, and so after any <<: Kubernetes lets a << override the keys before it.
+	m.Content = append(m.Content[:len(m.Content)&^1], newString(f.name, 0), value)
+}
+
+// unset takes the named fields out of the draft mapping m.
+func (w *writer) unset(m *yaml.Node, names []string) {
+	// A field that << supplies can only go if the merge is spelt out.
+	spellOut := slices.ContainsFunc(names, func(name string) bool { return w.inherited(m, name) != nil })
+	var content, merged []*yaml.Node
+	for i := 1; i < len(m.Content); i += 2 {
+		if key := m.Content[i-1]; isMerge(deref(key)) && spellOut || slices.Contains(names, textOf(key)) {
+			w.discard(key, m.Content[i])
+		} else {
+			content = append(content, key, m.Content[i])
+		}
+	}
+	if spellOut {
+		for _, f := range w.fields(m) {
+			if f.at == 0 && !slices.Contains(names, f.name) {
+				merged = append(merged, newString(f.name, 0), w.replacing(aliasOf(f.value), cmp.Or(deref(f.value), newNull())))
+			}
+		}
+	}
+	m.Content = append(content, merged...)
+}
+
+func newNull() *yaml.Node {
+	return &yaml.Node{Kind: yaml.ScalarNode, Tag: yaml.NodeTagNull, Value: "null"}
+}
+
+// replacing readies n, which is not part of the input, to stand in the place of old.
+func (w *writer) replacing(old, n *yaml.Node) *yaml.Node {
+	if old == nil {
+		return n
+	}
+	if old.Kind == yaml.AliasNode {
+		var size int
+		n = detach(n, &size)
+		w.expand(size)
+		w.unsettle(nil)
+	} else if old.Anchor != "" {
+		w.unsettle(n)
+	}
+	return takePlace(old, n)
+}
+
+// discard notes that nodes leave the document, and with them any anchors that they hold.
+func (w *writer) discard(nodes ...*yaml.Node) {
+	for _, n := range nodes {
+		if n == nil || n.Kind == yaml.AliasNode {
+			continue
+		}
+		if n.Anchor != "" {
+			w.unsettle(nil)
+		} else if w.enter(n); w.err == nil {
+			w.discard(n.Content...)
+			w.leave()
+		}
+	}
+}
+
+func (w *writer) unsettle(edited *yaml.Node) {
+	if w.unsettled == nil {
+		w.unsettled = map[*yaml.Node]bool{}
+	}
+	w.unsettled[edited] = true
+}
+
+// takePlace gives n the position and comments of old.
+func takePlace(old, n *yaml.Node) *yaml.Node {
+	n.Line, n.Column = old.Line, old.Column
+	n.HeadComment, n.LineComment = old.HeadComment, old.LineComment
+	n.FootComment = cmp.Or(n.FootComment, old.FootComment)
+	return n
+}
+
+// place puts n, which is not part of the input, at Content[i] of a draft. It moves comments
+// to where the encoder writes them in the right place: for a block collection that is the
+// key, and for any other value the value.
+func place(parent *yaml.Node, i int, n *yaml.Node) {
+	parent.Content[i] = n
+	block := isBlock(n)
+	if parent.Kind != yaml.MappingNode || i%2 == 0 || parent.Content[i-1] == nil {
+		if block && n.LineComment != "" {
+			n.HeadComment, n.LineComment = joinComments("\n", n.HeadComment, n.LineComment), ""
+		}
+		return
+	}
+	if old := parent.Content[i-1]; n.FootComment != "" || block && n.LineComment != "" || !block && old.LineComment != "" {
+		key := *old
+		line := joinComments(" ", key.LineComment, n.LineComment)
+		key.FootComment, n.FootComment = joinComments("\n", n.FootComment, key.FootComment), ""
+		if key.LineComment, n.LineComment = "", line; block {
+			key.LineComment, n.LineComment = line, ""
+		} else if n.Kind != yaml.ScalarNode && n.Kind != yaml.AliasNode {
+			n.Style |= yaml.FlowStyle
+		}
+		parent.Content[i-1] = &key
+	}
+}
+
+func isBlock(n *yaml.Node) bool {
+	return len(n.Content) > 0 && n.Style&yaml.FlowStyle == 0
+}
+
+func joinComments(separator, first, second string) string {
+	return strings.Trim(first+separator+second, separator)
+}
+
+// detach copies n for use in a second place, without comments, and adds the number of nodes
+// to size. An anchor cannot be defined twice, so anchored nodes inside it become aliases.
+func detach(n *yaml.Node, size *int) *yaml.Node {
+	*size++
+	out := &yaml.Node{Kind: n.Kind, Style: n.Style, Tag: n.Tag, Value: n.Value, Alias: n.Alias}
+	if len(n.Content) > 0 {
+		out.Content = make([]*yaml.Node, len(n.Content))
+	}
+	for i, child := range n.Content {
+		switch {
+		case child == nil:
+			out.Content[i] = newNull()
+		case child.Anchor != "" && child.Kind != yaml.ScalarNode:
+			out.Content[i] = aliasOf(child)
+		default:
+			out.Content[i] = detach(child, size)
+		}
+	}
+	return out
+}
+
+// clone gives a write its own copy of one of an operation's values.
+func clone(value *yaml.Node) *yaml.Node {
+	var size int
+	return detach(value, &size)
+}
