@@ -3,8 +3,12 @@ module github.com/upsert/upsert
 go 1.24.0
 
 require (
+	github.com/google/go-cmp v0.7.0
+	go.yaml.in/yaml/v2 v2.4.2
 	golang.org/x/text v0.19.0
+	golang.org/x/tools v0.26.0
 	k8s.io/apimachinery v0.32.3
+	pgregory.net/rapid v1.2.0
 	sigs.k8s.io/kustomize/api v0.21.1
 	sigs.k8s.io/kustomize/kyaml v0.21.1
 )
@@ -21,7 +25,6 @@ require (
 	github.com/mailru/easyjson v0.7.7 // indirect
 	github.com/monochromegane/go-gitignore v0.0.0-20200626010858-205db1a8cc00 // indirect
 	github.com/xlab/treeprint v1.2.0 // indirect
-	go.yaml.in/yaml/v2 v2.4.2 // indirect
 	go.yaml.in/yaml/v3 v3.0.3 // indirect
 	golang.org/x/sys v0.35.0 // indirect
 	google.golang.org/protobuf v1.36.5 // indirect

@@ -15,6 +15,7 @@ var (
 	errCycle    = errors.New("cyclic alias: an anchor contains an alias of itself")
 	errDepth    = errors.New("nesting is past the limit of 1,000 levels")
 	errExpanded = errors.New("aliases expand past the limit of a million nodes")
+	errOdd      = errors.New("a mapping has a key without a value")
 	errDangling = errors.New("an alias names no anchor; quote text that starts with *")
 )
 
@@ -109,6 +110,9 @@ func (r *reader) enter(n *yaml.Node) *yaml.Node {
 			}
 		}
 		r.aliases = append(r.aliases, openAlias{n, r.depth})
+	}
+	if n != nil && n.Kind == yaml.MappingNode && len(n.Content)%2 != 0 {
+		r.fail(errOdd)
 	}
 	if n != nil && len(r.aliases) > 0 {
 		// Wide nodes and long text cost time even where their parts are not entered.

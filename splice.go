@@ -161,17 +161,12 @@ func (s *splicer) filler(from, to, column int) {
 
 // encode writes n, indented to column.
 func (s *splicer) encode(n *yaml.Node, column int) {
-	options := yaml.EncoderOptions{SeqIndent: yaml.CompactSequenceStyle}
-	if s.wide {
-		options.SeqIndent = yaml.WideSequenceStyle
-	}
-	n = encodable(n, false)
-	text, err := yaml.MarshalWithOptions(n, &options)
+	text, err := encode(n, s.wide)
 	if err != nil {
 		s.err = err
 	}
 	indent := spaces(column)
-	for line := range strings.Lines(string(text)) {
+	for line := range strings.Lines(text) {
 		if line != "\n" {
 			line = indent + line
 		}
@@ -183,49 +178,6 @@ func (s *splicer) encode(n *yaml.Node, column int) {
 }
 
 func spaces(count int) string { return strings.Repeat(" ", count) }
-
-// encodable returns a copy of n that the encoder writes without changing its data.
-func encodable(n *yaml.Node, inFlow bool) *yaml.Node {
-	out := *n
-	switch {
-	case isMerge(n):
-		out.Tag = "" // Or it is written as "!!merge <<".
-	case n.Kind == yaml.ScalarNode && n.Value == "" && shapeOf(n) == null && inFlow:
-		out.Value = "null" // Or it is written as ''.
-	case n.Kind == yaml.ScalarNode:
-		out.Style = safeStyle(n.Value, n.Style)
-	}
-	out.Content = make([]*yaml.Node, len(n.Content))
-	for i, child := range n.Content {
-		isKey := n.Kind == yaml.MappingNode && i%2 == 0
-		place(&out, i, encodable(child, inFlow || isKey || n.Style&yaml.FlowStyle != 0))
-	}
-	return &out
-}
-
-// withoutOuterComments drops the comments above and below n, which are copied as lines.
-func withoutOuterComments(n *yaml.Node) *yaml.Node {
-	return withoutEdgeComments(n, true, true)
-}
-
-func withoutEdgeComments(n *yaml.Node, head, foot bool) *yaml.Node {
-	out := *n
-	if head {
-		out.HeadComment = ""
-	}
-	if foot {
-		out.FootComment = ""
-	}
-	if isBlock(n) {
-		out.Content = slices.Clone(n.Content)
-		for i, child := range n.Content {
-			if first, last := head && i == 0, foot && i >= len(n.Content)-entryWidth(n); first || last {
-				out.Content[i] = withoutEdgeComments(child, first, last)
-			}
-		}
-	}
-	return &out
-}
 
 // isWide reports whether the list of a key and value is indented under the key, if it is a block list.
 func isWide(entry []*yaml.Node) (wide, ok bool) {

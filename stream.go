@@ -37,6 +37,9 @@ func (s *Stream) Apply(nodes []*yaml.RNode) ([]Change, error) {
 // Rewrite returns the text of doc with the operations applied, and leaves doc as it is.
 // In block-style YAML, the lines that no change touches are kept byte for byte. JSON stays JSON.
 func (s *Stream) Rewrite(doc *Document) ([]byte, []Change, error) {
+	if doc == nil {
+		return nil, nil, nil
+	}
 	r := s.newRun()
 	if err := r.plan([]*yaml.RNode{doc.Node()}); err != nil {
 		return nil, nil, err

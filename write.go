@@ -64,7 +64,7 @@ func (w *writer) set(m *yaml.Node, f field, value *yaml.Node) {
 		value = w.replacing(aliasOf(f.value), value) // The comments stay with the merged mapping.
 	}
 	// Last, and so after any <<: Kubernetes lets a << override the keys before it.
-	m.Content = append(m.Content[:len(m.Content)&^1], newString(f.name, 0), value)
+	m.Content = append(m.Content, newString(f.name, 0), value)
 }
 
 // unset takes the named fields out of the draft mapping m.

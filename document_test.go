@@ -1,0 +1,66 @@
+package upsert_test
+
+import (
+	"errors"
+	"testing"
+
+	"github.com/upsert/upsert"
+)
+
+func TestRewriteKeepsText(t *testing.T) {
+	const add = `{path: l, values: [x]}`
+	for _, c := range []struct{ why, operations, input, want string }{
+		{"blank lines, spacing and folding", add, "a:   1\n\nb: >\n  c\n   d\nl:\n    -   a\n\n# e\nf: g\n  h\n", "a:   1\n\nb: >\n  c\n   d\nl:\n    -   a\n    - x\n\n# e\nf: g\n  h\n"},
+		{"a new list is indented like the others", add, "m:\n  - a\n", "m:\n  - a\nl:\n  - x\n"},
+		{"a comment on []", add, "l: [] # c\nm: 1\n", "l: [x] # c\nm: 1\n"},
+		{"a comment on a null", add, "l: ~ # c\nm: 1\n", "l: # c\n- x\nm: 1\n"},
+		{"comments on an empty key", add, "# a\nl: # b\n  # - c\n# d\nm: 1\n", "# a\nl: # b\n- x\n  # - c\n# d\nm: 1\n"},
+		{"a comment on an alias", add, "m: &m\n- a\nl: *m # c\n", "m: &m\n- a\nl: # c\n- a\n- x\n"},
+		{"a comment on an emptied list", `{path: l, remove: [a]}`, "l: # c\n- a\nm: 1\n", "l: [] # c\nm: 1\n"},
+		{"an element goes with its own comments", `{path: l, remove: [a]}`, "l:\n# a\n- a # a\n# - old\n\n# b\n- b\n", "l:\n# - old\n\n# b\n- b\n"},
+		{"a new element goes above a comment", `{path: l, position: start, values: [x]}`, "l:\n# a\n- a\n", "l:\n- x\n# a\n- a\n"},
+		{"a dash outlives its field", `{path: env, values: [{name: A, value: b}]}`, "env:\n- valueFrom: {}\n  name: A # c\n", "env:\n- name: A # c\n  value: b\n"},
+		{"an overwritten scalar keeps its comment", `{path: l, byFlag: true, values: [--a=2]}`, "l:\n- --a=1 # c\n", "l:\n- --a=2 # c\n"},
+		{"a block scalar that looks like comments", add, "a: |\n  b\n  # c\n\n# d\n", "a: |\n  b\n  # c\nl:\n- x\n\n# d\n"},
+		{"a block scalar that keeps blank lines", add, "a: |+\n  b\n\n", "a: |+\n  b\n\nl:\n- x\n"},
+		{"a block scalar at the very end", add, "a: |\n  b", "a: |-\n  b\nl:\n- x"},
+		{"an unused anchor stays", add, "l: &l\n- a\n", "l: &l\n- a\n- x\n"},
+		{"old data moves to its first user", add, "l: &l\n- a\nm: *l\no: *l\n", "l: &l\n- a\n- x\nm: &l-1\n- a\no: *l-1\n"},
+		{"a new key follows <<", `{path: m.l, values: [x]}`, "a: &a {l: [a]}\nm:\n  <<: *a\n", "a: &a {l: [a]}\nm:\n  <<: *a\n  l: [a, x]\n"},
+		{"a flow document", add, "# a\n--- {k: , l: [a]}\n# b\n", "# a\n---\n{k: null, l: [a, x]}\n# b\n"},
+		{"text in flow style keeps its quoting", add, "l: [--url=http://a, 'b']\n", "l: [--url=http://a, 'b', x]\n"},
+		{"JSON", add, "{\n  \"a\": \"\\/\\ud83d\\ude00\"\n}\n", "{\n  \"a\": \"/😀\",\n  \"l\": [\n    \"x\"\n  ]\n}\n"},
+		{"unchanged JSON", add, `{"l" : ["x", "\\/"]}`, `{"l" : ["x", "\\/"]}`},
+		{"unchanged JSON that is no YAML", add, `{"l" : ["x", "\/"]}`, `{"l":["x","/"]}`},
+	} {
+		t.Run(c.why, func(t *testing.T) {
+			same(t, "text", c.want, must(rewrite(must(config(c.operations)), c.input)))
+		})
+	}
+}
+
+// The same comments must survive kyaml's own encoder.
+func TestFilterKeepsComments(t *testing.T) {
+	u := must(config(`{path: a, values: [x]}, {path: b, values: [x]}, {path: c, remove: [x]}, {path: d, remove: [x]}`))
+	nodes := must(u.Filter(parse(t, "a: [] # a\nb: ~ # b\nc: # c\n- x\nd:\n- x\n# d\n\n- z\ne: 1\n")))
+	same(t, "text", "a: [x] # a\nb: # b\n- x\nc: [] # c\nd:\n- z\n# d\n\ne: 1\n", encode(nodes...))
+}
+
+func TestSyntaxErrorLine(t *testing.T) {
+	for text, line := range map[string]int{
+		"a: b: c":                         1,
+		"a:\n  b: 1\n  c: 2\n d: 3\ne: 4": 4,
+		"a: 1\nb:\n\t- c\nd: 1":           3,
+		"a: 1\nb: [c,\nd: {\n":            3,
+		"a: 1\nb: \"c\nd: 1\n":            2,
+		"a: 1\nb: *hunter2\nc: 1":         2,
+		"a: 1\nb: caf\xe9\nc: 1":          2,
+		"{\n\"a\": \"\xe9\"\n}":           2,
+	} {
+		_, err := upsert.ParseDocument([]byte(text))
+		mentions(t, err, "!hunter2", "!line")
+		var cause *upsert.Error
+		errors.As(err, &cause)
+		same(t, text, line, cause.Line)
+	}
+}

@@ -1,0 +1,149 @@
+package upsert_test
+
+import (
+	"fmt"
+	"strings"
+	"sync"
+	"testing"
+
+	"sigs.k8s.io/kustomize/kyaml/kio"
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+
+	"github.com/upsert/upsert"
+)
+
+// The race detector is the main assertion.
+func TestSharedBetweenGoroutines(t *testing.T) {
+	u := must(config(`{target: {name: "w.*", namespace: default, labelSelector: "!a"}, path: containers,
+		remove: [{name: old}], values: [{name: a, args: [--b], env: [{name: A}], gone: null}]},
+		{path: text.yaml(), values: [a]}`))
+	const input = `{metadata: {name: web}, x: &x {args: [--a], gone: 1}, containers: [{<<: *x, name: a}, &o {name: old}], z: *o}`
+	shared, stream := parse(t, input), u.Stream()
+	want := fmt.Sprint(lines(must(u.Plan(shared))), encode(must(u.Filter(parse(t, input)))...))
+	var workers sync.WaitGroup
+	for range 8 {
+		own := parse(t, input)
+		workers.Add(1)
+		go func() {
+			defer workers.Done()
+			must(stream.Apply(own))
+			if got := fmt.Sprint(lines(must(u.Plan(shared))), encode(own...)); got != want {
+				t.Errorf("got %s, want %s", got, want)
+			}
+		}()
+	}
+	workers.Wait()
+}
+
+func TestOddNodes(t *testing.T) {
+	key := func(name string) *yaml.Node { return &yaml.Node{Kind: yaml.ScalarNode, Value: name} }
+	object := func(content ...*yaml.Node) *yaml.RNode {
+		return yaml.NewRNode(&yaml.Node{Kind: yaml.MappingNode, Content: content})
+	}
+	u := must(upsert.New("l", upsert.Target(upsert.Labels("!a"), upsert.Name(".*")), upsert.Values(1, 2)))
+
+	skipped := []*yaml.RNode{nil, {}, yaml.NewRNode(&yaml.Node{}), yaml.NewRNode(&yaml.Node{Kind: yaml.DocumentNode}), yaml.MakeNullNode(), yaml.NewListRNode("a")}
+	same(t, "unmatched", []int{0}, must(u.Apply(skipped)).Unmatched)
+	same(t, "nodes", len(skipped), len(must(u.Filter(skipped))))
+
+	for _, node := range []*yaml.RNode{
+		object(),
+		object(key("l"), nil),
+		object(key("l"), &yaml.Node{}),
+		object(key("l"), &yaml.Node{Kind: yaml.SequenceNode, Content: []*yaml.Node{key("1")}}),
+	} {
+		must(apply(t, u, []*yaml.RNode{node}, true))
+		same(t, "result", "l:\n- 1\n- 2\n", encode(node))
+	}
+
+	_, err := u.Filter([]*yaml.RNode{object(key("l"), &yaml.Node{Kind: yaml.AliasNode})})
+	mentions(t, err, "names no anchor")
+	_, err = u.Filter([]*yaml.RNode{object(key("l"))})
+	mentions(t, err, "key without a value")
+}
+
+func TestZeroValues(t *testing.T) {
+	for _, u := range []*upsert.Upsert{nil, {}, upsert.Chain(), upsert.Chain(nil, &upsert.Upsert{})} {
+		nodes := parse(t, "a: 1")
+		same(t, "changes", nil, lines(must(apply(t, u, nodes, true))))
+		same(t, "result", "a: 1\n", encode(must(u.Filter(nodes))...))
+	}
+	_, err := upsert.FromConfig(nil)
+	mentions(t, err, "no spec.operations")
+
+	var stream upsert.Stream
+	text, _, err := stream.Rewrite(nil)
+	same(t, "result", "<nil>", fmt.Sprint(string(text), err))
+	same(t, "unmatched", nil, must(stream.Finish()))
+}
+
+// kyaml's SetField puts one node in every resource that it is applied to.
+func TestSharedSubtree(t *testing.T) {
+	nodes, spec := parse(t, "kind: A\n---\nkind: B"), yaml.MustParse("l: [1]")
+	for _, node := range nodes {
+		must(node.Pipe(yaml.SetField("spec", spec)))
+	}
+	must(apply(t, must(config(`{target: {kind: A}, path: spec.l, values: [2]}`)), nodes, true))
+	same(t, "result", "kind: A\nspec:\n  l: [1, 2]\n---\nkind: B\nspec:\n  l: [1]\n", encode(nodes...))
+}
+
+func TestCopiedNodeWithAliases(t *testing.T) {
+	const input = "a: &a [1]\nb: *a\nc: &c [1]\nd: *c\n"
+	original := yaml.MustParse(input)
+	copied := original.Copy()
+	must(apply(t, must(config(`{path: a, values: [2]}`)), []*yaml.RNode{copied}, true))
+	same(t, "copy", "a: &a [1, 2]\nb: [1]\nc: &c [1]\nd: *c\n", encode(copied))
+	same(t, "original", input, encode(original))
+}
+
+func TestUnwrappedItemsShareAnchors(t *testing.T) {
+	var out strings.Builder
+	rw := &kio.ByteReadWriter{Writer: &out, OmitReaderAnnotations: true, Reader: strings.NewReader(`
+apiVersion: v1
+kind: List
+items:
+- &a {kind: A, l: &l [1]}
+- {<<: *a, kind: B}
+- {kind: C, l: *l}`)}
+	must(0, rw.Write(must(must(config(`{target: {kind: A}, path: l, values: [2]}`)).Filter(must(rw.Read())))))
+	same(t, "result", data(t, `{apiVersion: v1, kind: List, items: [{kind: A, l: [1, 2]}, {kind: B, l: [1]}, {kind: C, l: [1]}]}`), data(t, out.String()))
+}
+
+func TestLimits(t *testing.T) {
+	bomb := func(level string) string {
+		text := "a0: &a0 {k: v}\n"
+		for i := 1; i <= 12; i++ {
+			text += fmt.Sprintf("a%d: &a%[1]d "+level+"\n", i, strings.Repeat(fmt.Sprintf("*a%d,", i-1), 9))
+		}
+		return text
+	}
+	deep := strings.Repeat("[", 2000) + strings.Repeat("]", 2000)
+	for _, c := range []struct{ why, operation, input, word string }{
+		{"a bomb that is compared", `path: a12, values: [{a: 1}]`, bomb("[%[2]s]"), "million nodes"},
+		{"a bomb that is walked", `path: "a12` + strings.Repeat("[*]", 12) + `.l", remove: [a]`, bomb("[%[2]s]"), "million nodes"},
+		{"a bomb of merges", `path: a12.l, values: [a]`, bomb("{<<: [%[2]s]}"), "million nodes"},
+		{"a bomb of wrappers", `path: l, remove: [a]`, bomb("{kind: List, items: [%[2]s]}") + "<<: *a12", "million nodes"},
+		{"a bomb beside the path", `path: l, values: [a]`, bomb("[%[2]s]"), ""},
+		{"a bomb whose anchor is edited", `path: a1, values: [{a: 1}]`, bomb("[%[2]s]"), ""},
+		{"a cycle that is compared", `path: l, values: [{a: 1}]`, "l: &l [*l]", "cyclic"},
+		{"a cycle in the labels", `target: {labelSelector: a}, path: l, values: [a]`, "metadata: {labels: &l {<<: *l}}", "cyclic"},
+		{"a cycle beside the path", `path: a.l, values: [a]`, "a: &a {self: *a}", ""},
+		{"depth that is compared", `path: l, values: [{a: 1}]`, "l: " + deep, "1,000 levels"},
+		{"depth beside the path", `path: l, values: [a]`, "m: " + deep, ""},
+	} {
+		t.Run(c.why, func(t *testing.T) {
+			nodes := parse(t, c.input)
+			report, err := apply(t, must(config("{"+c.operation+"}")), nodes, true)
+			if c.word != "" {
+				mentions(t, err, c.word)
+				return
+			}
+			same(t, "error", nil, err)
+			same(t, "changes", 1, len(report.Changes))
+			out := encode(nodes...)
+			same(t, "the output parses and has not grown", true, len(parse(t, out)) == 1 && len(out) < 2*len(c.input)+50)
+		})
+	}
+	_, err := upsert.FromConfig(yaml.MustParse(bomb("[%[2]s]") + "spec: {operations: [{path: l, values: *a12}]}"))
+	mentions(t, err, "million nodes")
+}

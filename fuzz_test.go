@@ -1,0 +1,106 @@
+package upsert_test
+
+import (
+	"strings"
+	"testing"
+
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+
+	"github.com/upsert/upsert"
+)
+
+// FuzzPath checks that a path is refused with a column, or reports a path that leads to the same list.
+func FuzzPath(f *testing.F) {
+	for _, path := range []string{`a.b`, `$.l[-1]["a.b"]`, `l.[k="v"]?.m.*`, `l[?(@.k=='v')].a\.b`, `$podSpec.l`, `s.yaml().t.json()`, `/a/0/-`} {
+		f.Add(path)
+	}
+	f.Fuzz(func(t *testing.T, path string) {
+		u, err := upsert.New(path, upsert.Values("x"))
+		if err != nil {
+			mentions(t, err, "column")
+			return
+		}
+		nodes := parse(t, `{l: [{k: v, m: {a: []}}], s: "t: '[]'", spec: {containers: []}}`)
+		report, _ := apply(t, u, nodes, false)
+		for _, change := range report.Changes {
+			again := must(must(upsert.New(change.Path, upsert.Remove("x"))).Plan(nodes))
+			same(t, "removals at "+change.Path, 1, len(again.Changes))
+		}
+	})
+}
+
+func FuzzConfig(f *testing.F) {
+	for _, files := range goldenCases() {
+		f.Add(files["config.yaml"])
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		doc, err := upsert.ParseDocument([]byte(text))
+		if err != nil {
+			return
+		}
+		nodes := parse(t, `{kind: Pod, spec: {containers: [{name: app, args: [--a, b], env: [{name: A}]}]}}`)
+		if u, err := upsert.FromConfig(doc.Node()); err == nil {
+			_, _ = apply(t, u, nodes, len(u.Paths()) == 1 && !strings.Contains(text, "allowDuplicates"))
+			parse(t, encode(nodes...))
+		}
+	})
+}
+
+// FuzzFilter checks the promises on any document, and that its rewritten text holds the edited nodes.
+func FuzzFilter(f *testing.F) {
+	var operations []*upsert.Upsert
+	for _, operation := range []string{
+		`path: l, values: [x, "y\n\n"]`,
+		`path: l, remove: [a, {k: a}]`,
+		`path: "*.l", position: start, values: [{k: "x\n"}]`,
+		`path: "l[*].l", byFlag: true, values: [--a=1]`,
+		`path: l, mergeKey: k, values: [{k: a, m: null, l: [x], s: "x\n"}]`,
+		`path: l, mergeKey: k, onMatch: replace, values: [{k: a}]`,
+		`path: s.yaml().l, values: [x]`,
+	} {
+		operations = append(operations, must(config("{"+operation+"}")))
+	}
+	for i := range operations {
+		for _, text := range []string{
+			"l:\n- a # c\n- |+\n  b\n\n# d\nm: >\n  e\n",
+			"m: &m\n  l: [--a, b]\nl:\n  - m: 1\n    k: a\n  -\n    <<: *m\n    k: &k a\no: *k",
+			"s: |\n  l:\n  - - a\n    - \"b\n    # c\"\n  ? k\n  : v\n",
+			"--- !t\n{l: [{k: a, m: }, # c\n  ]}\n...\n",
+			`{"l": [{"k": "a", "l": []}]}`,
+		} {
+			f.Add(uint8(i), text)
+		}
+	}
+	f.Fuzz(func(t *testing.T, choice uint8, text string) {
+		u := operations[int(choice)%len(operations)]
+		doc, err := upsert.ParseDocument([]byte(text))
+		if err != nil || doc.Node() == nil {
+			return
+		}
+		out, _, rewriteErr := u.Stream().Rewrite(doc)
+		if _, err := apply(t, u, []*yaml.RNode{doc.Node()}, true); err != nil || rewriteErr != nil {
+			same(t, "whether both fail", err != nil, rewriteErr != nil)
+			return
+		}
+		back, err := upsert.ParseDocument(out)
+		if err != nil {
+			t.Fatalf("%v in %q", err, out)
+		}
+		same(t, "nodes of "+string(out), outline(doc.Node().YNode()), outline(back.Node().YNode()))
+	})
+}
+
+// outline lists a tree's structure and scalars, without its layout.
+func outline(n *yaml.Node) []string {
+	switch {
+	case n.Kind == yaml.AliasNode:
+		return []string{"*" + n.Value}
+	case n.ShortTag() == yaml.NodeTagNull:
+		return []string{n.Anchor, "null"}
+	}
+	all := []string{n.Anchor, n.ShortTag(), n.Value}
+	for _, child := range n.Content {
+		all = append(all, outline(child)...)
+	}
+	return append(all, "end")
+}

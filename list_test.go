@@ -1,0 +1,107 @@
+package upsert_test
+
+import (
+	"testing"
+
+	"github.com/upsert/upsert"
+)
+
+func TestIdentity(t *testing.T) {
+	runEdits(t, []edit{
+		{"numbers are equal by value", `{path: l, values: [80, 1.5]}`, `l: [0x50, 1.50]`, `l: [80, 1.5]`, nil},
+		{"a bare on is true to Kubernetes", `{path: l, values: [true, "on"]}`, `l: [on]`, `l: [true, "on"]`, nil},
+		{"a date is a string to Kubernetes", `{path: l, values: ["2024-01-01"]}`, `l: [2024-01-01]`, `l: [2024-01-01]`, nil},
+		{"key order and quoting do not count", `{path: l, values: [{a: 1, b: [x]}]}`, `l: [{"b": ['x'], a: 1}]`, `l: [{a: 1, b: [x]}]`, nil},
+		{"null and {} elements stay", `{path: l, values: [{a: 1}]}`, `l: [null, {}]`, `l: [null, {}, {a: 1}]`, nil},
+		{"a list is a value", `{path: l, values: [[a], [b]]}`, `l: [[a]]`, `l: [[a], [b]]`, nil},
+		{"elements are read as the fixed type", `{path: args, values: [--port, 80]}`, `args: [--port, 80]`, `args: [--port, 80]`, nil},
+		{"conversion keeps the text", `{path: args, values: [1.10, on, 010]}`, `a: 1`, `{a: 1, args: ["1.10", "on", "010"]}`, nil},
+		{"nested lists are converted", `{path: containers, values: [{name: a, args: [1]}]}`, `containers: []`, `containers: [{name: a, args: ["1"]}]`, nil},
+		{"a group is a number", `{path: supplementalGroups, values: [wheel]}`, `a: 1`, `integers|wheel`, upsert.ErrWrongType},
+		{"a forgotten quote makes an object", `{path: args, values: [{--a: b}]}`, `a: 1`, `quote it`, upsert.ErrWrongType},
+		{"args of objects need a key", `{path: args, mergeKey: name, values: [{name: a, value: 2}]}`, `args: [{name: a, value: 1}]`, `args: [{name: a, value: 2}]`, nil},
+		{"a wildcard finds the list's rule", `{path: "a.*", values: [1]}`, `a: {args: [], other: []}`, `a: {args: ["1"], other: [1]}`, nil},
+		{"an object for a list of scalars", `{path: l, values: [{a: 1}]}`, `l: [a]`, `each element`, upsert.ErrWrongType},
+		{"without the key field, equality decides", `{path: env, values: [{value: a}]}`, `env: [{name: A, value: a}]`, `env: [{name: A, value: a}, {value: a}]`, nil},
+		{"absent equals absent", `{path: l, mergeKey: [a, b], values: [{a: 1, c: 1}]}`, `l: [{a: 1, b: 1}, {a: 1}]`, `l: [{a: 1, b: 1}, {a: 1, c: 1}]`, nil},
+		{"a key reaches inside", `{path: l, mergeKey: 'm["a.b"]', values: [{m: {a.b: 1}, c: 1}]}`, `l: [{m: {a.b: 1}}]`, `l: [{m: {a.b: 1}, c: 1}]`, nil},
+		{"TCP is the default with a mergeKey too", `{path: ports, mergeKey: [name, protocol], values: [{name: a, port: 2}]}`,
+			`ports: [{name: a, protocol: TCP}]`, `ports: [{name: a, protocol: TCP, port: 2}]`, nil},
+		{"a port's name is taken", `{path: ports, values: [{name: a, port: 2}]}`, `ports: [{name: a, port: 1}]`, `mergeKey: name|wider`, upsert.ErrAmbiguous},
+		{"a port's name is freed first", `{path: ports, values: [{name: a, port: 2}, {name: b, port: 1}]}`,
+			`ports: [{name: a, port: 1}]`, `ports: [{name: b, port: 1}, {name: a, port: 2}]`, nil},
+		{"two values with one key", `{path: env, values: [{name: A, value: a}, {name: A, value: b}]}`, `a: 1`, `same key`, upsert.ErrAmbiguous},
+		{"equal keyed values count once", `{path: env, values: [{name: A}, {name: A}]}`, `env: []`, `env: [{name: A}]`, nil},
+		{"duplicates ignore keys", `{path: env, allowDuplicates: true, values: [{name: A}]}`, `env: [{name: A}]`, `env: [{name: A}, {name: A}]`, nil},
+		{"no values create nothing", `{path: "a[*]?.l", values: []}`, `b: 1`, `b: 1`, nil},
+	})
+}
+
+func TestFlags(t *testing.T) {
+	runEdits(t, []edit{
+		{"a bare -- ends a unit", `{path: l, values: [--a, --, x]}`, `l: [x, --a]`, `l: [x, --a, --]`, nil},
+		{"a negative number is an argument", `{path: l, values: [--n, "-1"]}`, `l: ["-1", --n]`, `l: ["-1", --n, --n, "-1"]`, nil},
+		{"= takes no arguments", `{path: l, values: [--a=1, x]}`, `l: [x]`, `l: [x, --a=1]`, nil},
+		{"a repeated flag gives way as a whole", `{path: l, byFlag: true, values: [--w, a, --x, --w, b]}`, `l: [--x, --w=c, f, --w, d]`, `l: [--x, --w, a, --w, b, f]`, nil},
+		{"a flag takes only its own arguments", `{path: l, byFlag: true, values: [--w=a]}`, `l: [--w, b, f, --w, --x]`, `l: [--w=a, f, --x]`, nil},
+		{"flags that are right do not move", `{path: l, byFlag: true, values: [--w=a, --w=b]}`, `l: [--w=a, f, --w=b]`, `l: [--w=a, f, --w=b]`, nil},
+		{"keep leaves a flag", `{path: l, byFlag: true, onMatch: keep, values: [--a=2, --b=2]}`, `l: [--a, "1"]`, `l: [--a, "1", --b=2]`, nil},
+		{"removal by name", `{path: l, byFlag: true, remove: [--a, --b=x]}`, `l: [--a=1, --a, --b, "2", --ab]`, `l: [--ab]`, nil},
+		{"a word may be an argument", `{path: l, byFlag: true, remove: [--a]}`, `l: [--a, hunter2]`, `--a=x|--a=true|!hunter2`, upsert.ErrAmbiguous},
+		{"the way out leaves the word", `{path: l, byFlag: true, remove: [--a=true]}`, `l: [--a, f]`, `l: [f]`, nil},
+	})
+}
+
+func TestMerge(t *testing.T) {
+	runEdits(t, []edit{
+		{"every match is merged", `{path: containers, values: [{name: a, b: 1}]}`, `containers: [{name: a}, {name: a}]`, `containers: [{name: a, b: 1}, {name: a, b: 1}]`, nil},
+		{"a nested null deletes", `{path: containers, values: [{name: a, m: {b: null, c: 2}}]}`, `containers: [{name: a, m: {a: 1, b: 1}}]`, `containers: [{name: a, m: {a: 1, c: 2}}]`, nil},
+		{"nulls are not added", `{path: containers, values: [{name: a, m: {b: null}, env: [{name: A, value: null}]}]}`, `containers: []`, `containers: [{name: a, m: {}, env: [{name: A}]}]`, nil},
+		{"a new nested list is added as written", `{path: containers, values: [{name: a, args: [-v, -v]}]}`, `containers: [{name: a}]`, `containers: [{name: a, args: [-v, -v]}]`, nil},
+		{"a list is never clobbered", `{path: containers, values: [{name: a, l: x}]}`, `containers: [{name: a, l: [b]}]`, `containers[0].l|onMatch: replace`, upsert.ErrWrongType},
+		{"a nested name is taken", `{path: containers, values: [{name: a, l: [{name: b, v: 2}]}]}`, `containers: [{name: a, l: [{name: b}]}]`, `operation of its own`, upsert.ErrAmbiguous},
+		{"a volume keeps what is no source", `{path: volumes, values: [{name: a, secret: {}}]}`, `volumes: [{name: a, emptyDir: null, extra: {}}]`, `volumes: [{name: a, secret: {}, extra: {}}]`, nil},
+		{"replace drops nested fields", `{path: containers, onMatch: replace, values: [{name: a, m: {b: 1}, l: [b]}]}`,
+			`containers: [{name: a, m: {a: 1}, l: [a]}]`, `containers: [{name: a, m: {b: 1}, l: [b]}]`, nil},
+	})
+}
+
+func TestPositionAndRemoval(t *testing.T) {
+	runEdits(t, []edit{
+		{"before the first", `{path: l, before: a, values: [b, c]}`, `l: [x, a, a]`, `l: [x, b, c, a, a]`, nil},
+		{"after the last", `{path: l, after: {a: 1}, values: [{b: 1}]}`, `l: [{a: 1}, {a: 1, c: 1}, {}]`, `l: [{a: 1}, {a: 1, c: 1}, {b: 1}, {}]`, nil},
+		{"nothing fits", `{path: l, before: z, values: [b]}`, `l: [a]`, `l: [a, b]`, nil},
+		{"what is there does not move", `{path: l, position: start, values: [b, c]}`, `l: [a, b]`, `l: [c, a, b]`, nil},
+		{"a nested pattern", `{path: l, remove: [{m: {a: 1}}, {e: {}}]}`, `l: [{m: {a: 1, b: 1}}, {m: {a: 2}}, {e: {a: 1}}, {e: 1}]`, `l: [{m: {a: 2}}, {e: 1}]`, nil},
+		{"a pattern knows TCP", `{path: ports, remove: [{port: 1, protocol: TCP}]}`, `ports: [{port: 1}, {port: 1, protocol: UDP}]`, `ports: [{port: 1, protocol: UDP}]`, nil},
+		{"a value is spared", `{path: l, remove: [{k: a}], values: [{k: a, v: 1}]}`, `l: [{k: a, v: 1}, {k: a}, {}]`, `l: [{k: a, v: 1}, {}]`, nil},
+		{"a unit is spared as a whole", `{path: l, remove: [--w, a], values: [--w, b]}`, `l: [--w, b, --w, a]`, `l: [--w, b]`, nil},
+		{"a null list stays null", `{path: l, remove: [a]}`, `l: null`, `l: null`, nil},
+		{"a merge that remove would undo", `{path: containers, remove: [{image: b}], values: [{name: a, image: b}]}`,
+			`containers: [{name: a, args: [a]}]`, `second run|onMatch: replace`, upsert.ErrAmbiguous},
+		{"a removal that forms a new pair", `{path: l, remove: [--w, a]}`, `l: [--w, --w, a, a]`, `second run`, upsert.ErrAmbiguous},
+	})
+}
+
+func TestAliases(t *testing.T) {
+	runEdits(t, []edit{
+		{"many users keep the old data", `{path: a, values: [2]}`, `{a: &x [1], b: *x, c: *x}`, `{a: [1, 2], b: [1], c: [1]}`, nil},
+		{"an anchor inside an edited anchor", `{path: a.l, values: [2]}`, `{a: &x {l: &y [1], m: &z [3]}, b: *x, c: *y, d: *z}`, `{a: {l: [1, 2], m: [3]}, b: {l: [1], m: [3]}, c: [1], d: [3]}`, nil},
+		{"a name that is defined again", `{path: b.l, values: [3]}`, `{z: &y [1], a: &x {m: *y}, w: &y [2], b: *x}`, `{z: [1], a: {m: [1]}, w: [2], b: {m: [1], l: [3]}}`, nil},
+		{"a new name hides no other", `{path: a, values: [2]}`, `{z: &x-1 [0], a: &x [1], b: *x, c: *x, d: *x-1}`, `{z: [0], a: [1, 2], b: [1], c: [1], d: [0]}`, nil},
+		{"an anchored null", `{path: a, values: [1]}`, `{a: &x null, b: *x}`, `{a: [1], b: null}`, nil},
+		{"an alias as a key", `{path: m.l, values: [2]}`, `{k: &k l, m: {*k : [1]}}`, `{k: l, m: {l: [1, 2]}}`, nil},
+		{"the first merge wins", `{path: m.l, values: [3]}`, `{a: &a {l: [1]}, b: &b {l: [2]}, m: {<<: [*a, *b]}}`, `{a: {l: [1]}, b: {l: [2]}, m: {l: [1, 3]}}`, nil},
+		{"two merges supply one key", `{path: m.l, values: [3]}`, `{a: &a {l: [1]}, m: {<<: *a, <<: {l: [2]}}}`, `duplicate key`, upsert.ErrAmbiguous},
+		{"a merged field is deleted", `{path: containers, values: [{name: a, b: null}]}`, `{x: &x {b: 1, c: [1]}, containers: [{<<: *x, name: a}]}`, `{x: {b: 1, c: [1]}, containers: [{name: a, c: [1]}]}`, nil},
+		{"an overwritten scalar's anchor", `{path: env, values: [{name: A, value: b}]}`, `{env: [{name: A, value: &v a}], x: *v}`, `{env: [{name: A, value: b}], x: a}`, nil},
+		{"a merged element is compared as data", `{path: l, values: [{a: 1, b: 2}]}`, `{x: &x {a: 1, b: 1}, l: [{<<: *x, b: 2}]}`, `{x: {a: 1, b: 1}, l: [{a: 1, b: 2}]}`, nil},
+		{"aliases in a config", `{path: a, values: &v [{<<: &m {k: 1}, j: 2}]}, {path: b, values: *v}, {path: c, values: [*m]}`, `z: 1`, `{z: 1, a: [{k: 1, j: 2}], b: [{k: 1, j: 2}], c: [{k: 1}]}`, nil},
+		{"items share an anchor", `{target: {name: a}, path: l, values: [2]}`, `{kind: List, items: [&a {metadata: {name: a}, l: [1]}, {<<: *a, metadata: {name: b}}, *a]}`,
+			`{kind: List, items: [{metadata: {name: a}, l: [1, 2]}, {metadata: {name: b}, l: [1]}, {metadata: {name: a}, l: [1, 2]}]}`, nil},
+		{"a key that is called <<", `{path: '["<<"]', values: [a]}`, `z: 1`, `{z: 1, "<<": [a]}`, nil},
+		{"a duplicate key off the path", `{path: l, values: [a]}`, `{m: {a: 1, a: 2}}`, `{m: {a: 2}, l: [a]}`, nil},
+		{"two names", `{target: {name: b}, path: l, values: [a]}`, `metadata: {name: a, name: b}`, `duplicate key "name"`, upsert.ErrAmbiguous},
+		{"a label that Helm repeats", `{target: {labelSelector: a=b}, path: l, values: [a]}`, `metadata: {labels: {a: b, a: b}}`, `{metadata: {labels: {a: b}}, l: [a]}`, nil},
+	})
+}

@@ -1,0 +1,78 @@
+package upsert_test
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+
+	"pgregory.net/rapid"
+	"sigs.k8s.io/kustomize/api/provider"
+	"sigs.k8s.io/kustomize/api/resmap"
+	"sigs.k8s.io/kustomize/api/types"
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+
+	"github.com/upsert/upsert"
+)
+
+func TestSelectorAgreesWithKustomize(t *testing.T) {
+	resources := must(resmap.NewFactory(provider.NewDefaultDepProvider().GetResourceFactory()).NewResMapFromBytes([]byte(`
+{apiVersion: apps/v1, kind: Deployment, metadata: {name: web, labels: {tier: web, n: "2"}}}
+---
+{apiVersion: apps/v1, kind: Deployment, metadata: {name: web-1, namespace: shop, annotations: {team: red}}}
+---
+{apiVersion: v1, kind: Service, metadata: {name: web, namespace: default, labels: {tier: db, empty: ""}}}
+---
+{apiVersion: v1, kind: Namespace, metadata: {name: shop}}
+---
+{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: db, namespace: shop}}
+---
+{apiVersion: example.test/v1alpha1, kind: Thing, metadata: {name: db}}`)))
+	for _, r := range resources.DeepCopy().Resources() {
+		for _, prefix := range []string{"eu", "prod"} {
+			r.StorePreviousId()
+			same(t, "error", nil, r.SetName(prefix+"-"+r.GetName()))
+			same(t, "error", nil, r.SetNamespace(prefix))
+		}
+		same(t, "error", nil, resources.Append(r))
+	}
+
+	rapid.Check(t, func(t *rapid.T) {
+		maybe := func(choices ...string) string { return pick(t, "", "", "", pick(t, choices...)) }
+		var target types.Selector
+		target.Group = maybe("apps", "app", ".*", "rbac.*|example.test", "^$")
+		target.Version = maybe("v1", "v1.+")
+		target.Kind = maybe("Deployment", "deployment", "Service|Thing", ".*Role", "(?i)service")
+		target.Name = maybe("web", "eu-web", "prod-eu-web", "web-.*", "we|db", "(web|db)-?.*", "^web$", "d.")
+		target.Namespace = maybe("default", "shop", "eu", "prod", ".*", "d.*")
+		target.LabelSelector = maybe("tier", "!tier", "tier=web", "tier!=web", "tier notin (db),n>1", "empty=")
+		target.AnnotationSelector = maybe("team", "team in (red,blue)", "team!=red")
+
+		want := must(resources.Select(target))
+		selector := must(upsert.NewSelector(upsert.FromKustomize(target)))
+		u := must(upsert.New("l", upsert.Target(selector), upsert.Values(1)))
+		for _, r := range resources.Resources() {
+			what := fmt.Sprintf("%v on %v", &target, r.CurId())
+			same(t, what, slices.Contains(want, r), selector.Matches(&r.RNode))
+			same(t, what, slices.Contains(want, r), len(must(u.Plan([]*yaml.RNode{&r.RNode})).Changes) > 0)
+		}
+	})
+}
+
+func TestSelectorOptionsAllHold(t *testing.T) {
+	base := must(upsert.NewSelector(upsert.Name("web-.*")))
+	narrow := must(upsert.NewSelector(base, upsert.Name(".*-1")))
+	node := yaml.MustParse("metadata: {name: web-2}")
+	same(t, "matches", []bool{true, true, false, false},
+		[]bool{upsert.Selector{}.Matches(node), base.Matches(node), narrow.Matches(node), base.Matches(nil)})
+}
+
+func TestWrappers(t *testing.T) {
+	runEdits(t, []edit{
+		{"an empty List is no resource", `{path: l, values: [a]}`, "kind: List\n---\n{kind: PodList, items: null}", "kind: List\n---\n{kind: PodList, items: null}", nil},
+		{"an item's own kind wins", `{target: {kind: Pod, version: v1}, path: l, values: [a]}`, `{apiVersion: v1, kind: PodList, items: [{kind: Job}, {}, a]}`,
+			`{apiVersion: v1, kind: PodList, items: [{kind: Job}, {l: [a]}, a]}`, nil},
+		{"without items it is a resource", `{path: l, values: [a]}`, `kind: AllowList`, `{kind: AllowList, l: [a]}`, nil},
+		{"literal names keep the chain's order", `{target: {name: a}, path: l, values: [1]}, {path: l, values: [2]}, {target: {name: a}, path: l, values: [3]}`,
+			`metadata: {name: a}`, `{metadata: {name: a}, l: [1, 2, 3]}`, nil},
+	})
+}

@@ -1,0 +1,102 @@
+package upsert_test
+
+import (
+	"math"
+	"testing"
+
+	"pgregory.net/rapid"
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+
+	"github.com/upsert/upsert"
+)
+
+// These have the shapes of the Kubernetes API types, without the dependency.
+type (
+	intOrString struct{ number int }
+	reference   struct {
+		Name string `json:"name,omitempty"`
+	}
+	port struct {
+		reference  `json:",inline"`
+		Port       int         `json:"port"`
+		TargetPort intOrString `json:"targetPort,omitempty"`
+		Empty      *struct{}   `json:"empty,omitempty"`
+		Hidden     string      `json:"-"`
+	}
+	container struct {
+		Name      string    `json:"name"`
+		Ports     []port    `json:"ports,omitempty"`
+		Resources reference `json:"resources,omitempty"`
+	}
+)
+
+func (v intOrString) MarshalJSON() ([]byte, error) { return []byte{byte('0' + v.number)}, nil }
+
+func TestGoValues(t *testing.T) {
+	for _, c := range []struct {
+		why         string
+		values      upsert.Option
+		input, want string
+	}{
+		{"scalars keep their types", upsert.Values[any]("1", 1, 1.5, true, uint64(math.MaxUint64)), `[]`, `["1", 1, 1.5, true, 18446744073709551615]`},
+		{"keys stay text", upsert.Values(map[string]any{"on": "no", "<<": "a"}), `[]`, `[{"on": "no", "<<": a}]`},
+		{"json tags", upsert.Values(&port{reference{"a"}, 1, intOrString{2}, &struct{}{}, "x"}), `[]`, `[{name: a, port: 1, targetPort: 2, empty: {}}]`},
+		{"an unset struct overwrites nothing", upsert.Values(container{Name: "a", Ports: []port{{Port: 1}}}),
+			`[{name: a, ports: [{port: 1, targetPort: 8}]}]`, `[{name: a, ports: [{port: 1, targetPort: 8}]}]`},
+		{"a string node stays text", upsert.Values(yaml.NewStringRNode("yes")), `[]`, `["yes"]`},
+		{"a parsed node keeps its spelling", upsert.Values(yaml.MustParse("yes"), yaml.MustParse("[a]")), `[]`, `[true, [a]]`},
+	} {
+		t.Run(c.why, func(t *testing.T) {
+			nodes := parse(t, "containers: "+c.input)
+			must(apply(t, must(upsert.New("containers", c.values)), nodes, true))
+			same(t, "result", data(t, "containers: "+c.want), data(t, encode(nodes...)))
+		})
+	}
+}
+
+func TestBadGoValues(t *testing.T) {
+	for word, opt := range map[string]upsert.Option{
+		"spread it":     upsert.Values([]string{"a"}),
+		"[]uint8":       upsert.Values([]byte("a")),
+		"null":          upsert.Values[*port](nil),
+		"not a value":   upsert.Values[*yaml.RNode](nil),
+		"before":        upsert.Before(nil),
+		"JSON":          upsert.Values(func() {}),
+		"NaN":           upsert.Values(math.NaN()),
+		"UTF-8":         upsert.Values(reference{"\xff"}),
+		"option is nil": nil,
+		"selector":      upsert.Target(nil),
+	} {
+		t.Run(word, func(t *testing.T) {
+			_, err := upsert.New("l", opt)
+			mentions(t, err, word)
+		})
+	}
+}
+
+func TestValuesAreCopied(t *testing.T) {
+	object, node, key := map[string]string{"k": "a"}, yaml.MustParse("k: b"), []string{"k"}
+	u := must(upsert.New("l", upsert.Values(object), upsert.Values(node), upsert.MergeKey(key...)))
+	object["k"], node.YNode().Content[1].Value, key[0] = "changed", "changed", "changed"
+	for range 2 {
+		nodes := must(u.Filter(parse(t, "l:")))
+		same(t, "result", "l:\n- k: a\n- k: b\n", encode(nodes...))
+		must(nodes[0].Pipe(yaml.Lookup("l", "0", "k"))).YNode().Value = "changed"
+	}
+}
+
+func TestTextStaysText(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		var text string
+		for range rapid.IntRange(1, 4).Draw(t, "parts") {
+			text += pick(t, "", "on", "N", "~", "null", "1", "0x", "e3", ".", "_", ":30", "<<", "=", "- ", "#", ": ", "'", `"`, `\`,
+				" ", "\t", "\n", "\n\n", "\r", "\u0085", "\u2028", "\ufeff", "\x00", "😀", "---", "*a", "2024-01-01", "|")
+		}
+		u := must(upsert.New("a.l", upsert.Values(map[string]string{text: text})))
+		input := pick(t, "a:\n\n   # c\nz: 1\n", "a: {b: null}\nz: 1\n", "a:\n  l:\n    - {}\n\n\nz: 1", `{"z": 1}`)
+		for _, out := range []string{must(rewrite(u, input)), encode(must(u.Filter(parse(t, input)))...)} {
+			list := dig(data(t, out)[0], "a", "l").([]any)
+			same[any](t, out, map[any]any{text: text}, list[len(list)-1])
+		}
+	})
+}
