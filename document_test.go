@@ -24,6 +24,8 @@ func TestRewriteKeepsText(t *testing.T) {
 		{"a block scalar that looks like comments", add, "a: |\n  b\n  # c\n\n# d\n", "a: |\n  b\n  # c\nl:\n- x\n\n# d\n"},
 		{"a block scalar that keeps blank lines", add, "a: |+\n  b\n\n", "a: |+\n  b\n\nl:\n- x\n"},
 		{"a block scalar at the very end", add, "a: |\n  b", "a: |-\n  b\nl:\n- x"},
+		{"a comment on an alias element", `{path: "m[0].l", values: [x]}`, "a: &a\n  k: v\nm:\n- *a # c\n", "a: &a\n  k: v\nm:\n# c\n- k: v\n  l:\n  - x\n"},
+		{"a comment after an anchor", `{path: m.l, values: [x]}`, "m: &m # c\n  l: &l []\n", "m: &m # c\n  l: &l\n  - x\n"},
 		{"an unused anchor stays", add, "l: &l\n- a\n", "l: &l\n- a\n- x\n"},
 		{"old data moves to its first user", add, "l: &l\n- a\nm: *l\no: *l\n", "l: &l\n- a\n- x\nm: &l-1\n- a\no: *l-1\n"},
 		{"a new key follows <<", `{path: m.l, values: [x]}`, "a: &a {l: [a]}\nm:\n  <<: *a\n", "a: &a {l: [a]}\nm:\n  <<: *a\n  l: [a, x]\n"},

@@ -22,7 +22,7 @@ func (e *editor) editList(n *yaml.Node, l *listEdit) *yaml.Node {
 			"each other; narrow remove or the position, use onMatch: replace, or split the operation"))
 	}
 	out := e.withContent(n, edited.nodes)
-	out.FootComment = joinComments("\n", edited.comments, out.FootComment)
+	out.FootComment = joinComments(edited.comments, out.FootComment)
 	return out
 }
 
@@ -236,7 +236,7 @@ func (e *editor) rebuild(s *items, swaps swaps) {
 		return
 	}
 	out := newList(make([]*yaml.Node, 0, len(s.nodes))...)
-	comments := []string{s.comments}
+	var comments []string
 	for i, old := range s.nodes {
 		nodes, swapped := swaps[i]
 		if !swapped {
@@ -252,7 +252,7 @@ func (e *editor) rebuild(s *items, swaps swaps) {
 			}
 		}
 	}
-	*s = items{out.Content, true, strings.Join(comments, "\n")}
+	*s = items{out.Content, true, joinComments(s.comments, strings.Join(comments, "\n"))}
 }
 
 func how(value *entry) string {

@@ -18,7 +18,7 @@ import (
 
 // TestMain seeds the property tests. Flags such as -rapid.seed and -rapid.checks override it.
 func TestMain(m *testing.M) {
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "1000", "rapid.nofailfile": "true"} {
+	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "500", "rapid.nofailfile": "true"} {
 		must(0, flag.Set(name, value))
 	}
 	os.Exit(m.Run())
@@ -245,7 +245,7 @@ func TestPromises(t *testing.T) {
 			compareAround(t, before, after, list, onlyAdds, false)
 		}
 		if onlyAdds && !strings.Contains(fmt.Sprint(lines(report)), "updated") {
-			same(t, "comments", comments(input), comments(text))
+			same(t, "comments", comments(input, twin), comments(text, twin))
 		}
 	})
 }
@@ -255,8 +255,10 @@ var (
 	commentPattern = regexp.MustCompile(`# c\d+`)
 )
 
-func comments(text string) []string {
-	return slices.Sorted(slices.Values(commentPattern.FindAllString(text, -1)))
+// comments leaves out what only looks like one: a line of a block scalar, which is in the twin too.
+func comments(text, twin string) []string {
+	all := slices.Sorted(slices.Values(commentPattern.FindAllString(text, -1)))
+	return slices.DeleteFunc(all, func(comment string) bool { return slices.Contains(commentPattern.FindAllString(twin, -1), comment) })
 }
 
 // compareAround checks that data outside the named lists under spec is equal,

@@ -53,7 +53,7 @@ func (s *splicer) document(old, edited *yaml.Node) {
 	if start < end && strings.HasPrefix(s.lines[start], "---") && old.Column > 1 {
 		s.out = append(s.out, "---\n"...)
 	}
-	s.encode(withoutOuterComments(edited), 0)
+	s.encode(edited, s.lines[start:end], 0)
 	s.filler(end, len(s.lines), 0)
 }
 
@@ -85,7 +85,7 @@ func (s *splicer) collection(old, edited *yaml.Node, from, to int) bool {
 			for i += width; i < len(edited.Content) && edited.Content[i].Line == 0; {
 				i += width
 			}
-			s.encode(&yaml.Node{Kind: edited.Kind, Content: edited.Content[first:i]}, column)
+			s.encode(&yaml.Node{Kind: edited.Kind, Content: edited.Content[first:i]}, nil, column)
 			continue
 		}
 		s.skip(pending, spans[done:at], column)
@@ -125,7 +125,7 @@ func (s *splicer) entry(kind yaml.Kind, old, edited []*yaml.Node, at span, colum
 	}
 	sameKey := last == 0 || old[0].Kind == edited[0].Kind && old[0].Value == edited[0].Value
 	if !sameKey || !s.collection(old[last], edited[last], at.start, at.tail) {
-		s.encode(withoutOuterComments(&yaml.Node{Kind: kind, Content: edited}), column)
+		s.encode(&yaml.Node{Kind: kind, Content: edited}, s.lines[at.start:at.end], column)
 		s.filler(at.end, at.tail, column)
 	}
 	s.wide = outer
@@ -159,9 +159,9 @@ func (s *splicer) filler(from, to, column int) {
 	}
 }
 
-// encode writes n, indented to column.
-func (s *splicer) encode(n *yaml.Node, column int) {
-	text, err := encode(n, s.wide)
+// encode writes n in the place of some lines, indented to column.
+func (s *splicer) encode(n *yaml.Node, replaced lines, column int) {
+	text, err := encode(n, replaced, s.wide)
 	if err != nil {
 		s.err = err
 	}

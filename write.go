@@ -3,7 +3,6 @@ package upsert
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 )
@@ -140,27 +139,37 @@ func takePlace(old, n *yaml.Node) *yaml.Node {
 }
 
 // place puts n, which is not part of the input, at Content[i] of a draft. It moves comments
-// to where the encoder writes them in the right place: for a block collection that is the
-// key, and for any other value the value.
+// to where the encoder can write them: on a block collection, or on the key of anything else,
+// a line comment lands on another entry or breaks the output.
 func place(parent *yaml.Node, i int, n *yaml.Node) {
 	parent.Content[i] = n
 	block := isBlock(n)
 	if parent.Kind != yaml.MappingNode || i%2 == 0 || parent.Content[i-1] == nil {
-		if block && n.LineComment != "" {
-			n.HeadComment, n.LineComment = joinComments("\n", n.HeadComment, n.LineComment), ""
+		if block {
+			n.HeadComment, n.LineComment = joinComments(n.HeadComment, n.LineComment), ""
 		}
 		return
 	}
-	if old := parent.Content[i-1]; n.FootComment != "" || block && n.LineComment != "" || !block && old.LineComment != "" {
-		key := *old
-		line := joinComments(" ", key.LineComment, n.LineComment)
-		key.FootComment, n.FootComment = joinComments("\n", n.FootComment, key.FootComment), ""
-		if key.LineComment, n.LineComment = "", line; block {
-			key.LineComment, n.LineComment = line, ""
-		} else if n.Kind != yaml.ScalarNode && n.Kind != yaml.AliasNode {
+	if parent.Content[i-1].LineComment == "" && n.FootComment == "" && (!block || n.LineComment == "") {
+		return
+	}
+	key := *parent.Content[i-1]
+	parent.Content[i-1] = &key
+	key.FootComment, n.FootComment = joinComments(n.FootComment, key.FootComment), ""
+	line := cmp.Or(n.LineComment, key.LineComment)
+	if n.LineComment != "" {
+		key.HeadComment = joinComments(key.HeadComment, key.LineComment)
+	}
+	switch key.LineComment, n.LineComment = "", ""; {
+	case !block:
+		n.LineComment = line
+		if shapeOf(n) >= list {
 			n.Style |= yaml.FlowStyle
 		}
-		parent.Content[i-1] = &key
+	case n.Anchor != "" || n.Style&yaml.TaggedStyle != 0:
+		key.HeadComment = joinComments(key.HeadComment, line)
+	default:
+		key.LineComment = line
 	}
 }
 
@@ -168,8 +177,11 @@ func isBlock(n *yaml.Node) bool {
 	return len(n.Content) > 0 && n.Style&yaml.FlowStyle == 0
 }
 
-func joinComments(separator, first, second string) string {
-	return strings.Trim(first+separator+second, separator)
+func joinComments(first, second string) string {
+	if first == "" || second == "" {
+		return first + second
+	}
+	return first + "\n" + second
 }
 
 // detach copies n for use in a second place, without comments, and adds the number of nodes
