@@ -144,6 +144,10 @@ func (c *command) printDue(pieces []piece, results []result) (err error) {
 // printDocuments joins the results, adding the markers that a reader needs and the input lacks:
 // between files, between JSON objects, and after "...".
 func (c *command) printDocuments(pieces []piece, results []result) {
+	// kubectl takes a stream that starts with a brace for JSON, which has no markers.
+	if len(pieces) > 1 && pieces[0].text[0] == '{' && !pieces[1].marker {
+		c.print("---\n")
+	}
 	needsMarker, midLine := false, false
 	for i, r := range results {
 		if midLine {
