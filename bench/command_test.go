@@ -1,0 +1,111 @@
+//go:build linux
+
+package main
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"sigs.k8s.io/kustomize/kyaml/kio"
+)
+
+// workbench builds the command and this package, and moves to a folder that holds the files.
+func workbench(b *testing.B, files map[string]string) {
+	b.Helper()
+	dir := b.TempDir()
+	must(exec.Command("go", "build", "-o", dir, ".", "../cmd/kustomize-upsert").Output())
+	b.Chdir(dir)
+	for name, text := range files {
+		must(0, os.MkdirAll(filepath.Dir(name), 0o755))
+		must(0, os.WriteFile(name, []byte(text), 0o644))
+	}
+}
+
+// process runs a command on standard input, and leaves its output in out.
+func process(b *testing.B, input string, out *string, command ...string) func() cost {
+	b.Helper()
+	if _, err := exec.LookPath(command[0]); err != nil {
+		b.Skipf("%v; bench/run installs it", err)
+	}
+	return func() (c cost) {
+		var stderr strings.Builder
+		cmd := exec.Command("./bench", command...)
+		cmd.Stdin, cmd.Stderr = strings.NewReader(input), &stderr
+		*out = string(must(cmd.Output()))
+		must(fmt.Sscan(stderr.String(), &c.seconds, &c.bytes))
+		return c
+	}
+}
+
+func sameResult(b *testing.B, ours, theirs string) {
+	b.Helper()
+	if must(kio.StringAll(read(ours))) != must(kio.StringAll(read(theirs))) || !strings.Contains(ours, "--feature-") {
+		b.Fatal("the results differ, or are not edited")
+	}
+}
+
+func resourceList(count int) string {
+	indent := strings.NewReplacer("\n", "\n  ").Replace
+	docs := manifests(count)
+	return "apiVersion: config.kubernetes.io/v1\nkind: ResourceList\nitems:\n" +
+		repeat(count, "", func(i int) string { return "- " + indent(strings.TrimSpace(docs[i])) + "\n" }) +
+		"functionConfig:\n  " + indent(strings.TrimSpace(standardConfig(20))) + "\n"
+}
+
+func BenchmarkCommand(b *testing.B) {
+	workbench(b, map[string]string{"config": standardConfig(20)})
+	var ours, theirs string
+	b.Run("yq/10000", func(b *testing.B) {
+		input, script := stream(10000), repeat(20, " | ", func(i int) string {
+			return fmt.Sprintf(`with(select(.kind == "Deployment") | select(.metadata.name | test("^%s$")); .spec.template.spec.containers[0].args += ["%s"])`,
+				namePattern(i), strings.Join(addedArgs(i), `", "`))
+		})
+		compare(b, "yq", process(b, input, &ours, "./kustomize-upsert", "config"), process(b, input, &theirs, "yq", script))
+		sameResult(b, ours, theirs)
+		b.ReportMetric(float64(len(input))/1e6, "input-MB")
+	})
+	for _, count := range []int{35, 10000} {
+		for _, args := range [][]string{{"./kustomize-upsert", "config"}, {"./kustomize-upsert"}} {
+			name, input := "stream/", stream(count)
+			if len(args) == 1 {
+				name, input = "ResourceList/", resourceList(count)
+			}
+			b.Run(fmt.Sprint(name, count), func(b *testing.B) {
+				compare(b, "round-trip", process(b, input, &ours, args...), process(b, input, &theirs, "./bench"))
+			})
+		}
+	}
+}
+
+func BenchmarkKustomize(b *testing.B) {
+	patches := repeat(20, "", func(i int) string {
+		return fmt.Sprintf("- {%spatch: '[%s]'}\n", standardTarget(i), repeat(2, ", ", func(j int) string {
+			return fmt.Sprintf(`{"op": "add", "path": "/spec/template/spec/containers/0/args/-", "value": %q}`, addedArgs(i)[j])
+		}))
+	})
+	const transformed = "resources: [all.yaml]\ntransformers: [upsert.yaml]"
+	for _, count := range []int{35, 300} {
+		for _, host := range []string{"plugin", "function"} {
+			config := standardConfig(20)
+			if host == "function" {
+				config = strings.Replace(config, "name: bench", `name: bench, annotations: {config.kubernetes.io/function: "exec: {path: ../kustomize-upsert}"}`, 1)
+			}
+			b.Run(fmt.Sprint(host, "/", count), func(b *testing.B) {
+				workbench(b, map[string]string{
+					"ours/all.yaml": stream(count), "ours/kustomization.yaml": transformed, "ours/upsert.yaml": config,
+					"theirs/all.yaml": stream(count), "theirs/kustomization.yaml": "resources: [all.yaml]\npatches:\n" + patches,
+				})
+				b.Setenv("KUSTOMIZE_PLUGIN_HOME", b.TempDir())
+				must(exec.Command("./kustomize-upsert", "--install").Output())
+				var ours, theirs string
+				compare(b, "patches", process(b, "", &ours, "kustomize", "build", "--enable-alpha-plugins", "--enable-exec", "ours"),
+					process(b, "", &theirs, "kustomize", "build", "theirs"))
+				sameResult(b, ours, theirs)
+			})
+		}
+	}
+}
