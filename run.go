@@ -1,7 +1,6 @@
 package upsert
 
 import (
-	"slices"
 	"sync/atomic"
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
@@ -14,10 +13,10 @@ type run struct {
 	matched []atomic.Bool // By operation. Nil if nobody will ask.
 	failure *Error
 
-	nodes  []*yaml.RNode
-	input  int          // The node being visited.
-	drafts []*yaml.Node // By input: its new root, or nil.
-	items  []editedItem
+	nodes []*yaml.RNode
+	input int          // The node being visited.
+	roots []*yaml.Node // By input: its new root, or nil.
+	items []editedItem
 }
 
 // editedItem is a changed resource inside a wrapper, with the node that its changes show.
@@ -34,10 +33,10 @@ func (r *run) plan(nodes []*yaml.RNode) error {
 	for i, node := range nodes {
 		r.input, r.expanded = i, 0
 		if draft := r.visit(rootOf(node), yaml.TypeMeta{}, node); draft != nil {
-			if r.drafts == nil {
-				r.drafts = make([]*yaml.Node, len(nodes))
+			if r.roots == nil {
+				r.roots = make([]*yaml.Node, len(nodes))
 			}
-			r.drafts[i] = draft
+			r.roots[i] = draft
 		}
 		if r.err != nil {
 			return r.failure
@@ -46,14 +45,17 @@ func (r *run) plan(nodes []*yaml.RNode) error {
 	return nil
 }
 
-// settle completes the drafts, so that each input has one and its aliases are good.
+// settle mends the aliases that the edits have parted from their anchors.
 func (r *run) settle() {
-	for i, draft := range r.drafts {
+	if r.unsettled == nil {
+		return
+	}
+	for i, draft := range r.roots {
 		if draft == nil {
-			r.drafts[i] = rootOf(r.nodes[i])
+			r.roots[i] = rootOf(r.nodes[i])
 		}
 	}
-	mended := r.relink(r.drafts)
+	mended := r.relink(r.roots)
 	for i, item := range r.items {
 		if draft := mended[item.draft]; draft != nil {
 			r.items[i].draft = draft
@@ -64,9 +66,9 @@ func (r *run) settle() {
 // commit is the only code that writes to the input, and it cannot fail.
 func (r *run) commit() {
 	r.settle()
-	for i, draft := range r.drafts {
-		if root := rootOf(r.nodes[i]); root != draft {
-			*root = *draft
+	for i, draft := range r.roots {
+		if draft != nil && draft != rootOf(r.nodes[i]) {
+			*rootOf(r.nodes[i]) = *draft
 		}
 	}
 	for _, item := range r.items {
@@ -125,8 +127,8 @@ func (r *run) visitItems(wrapper *yaml.Node, implied yaml.TypeMeta) (out *yaml.N
 func (r *run) visitResource(res *resource) (out *yaml.Node) {
 	// Operations read the same aliases again; the limit is on what any one of them expands.
 	start, most := r.expanded, r.expanded
-	var room [32]int
-	for _, i := range r.chain.candidates(&r.reader, res, room[:0]) {
+	var room [64]int
+	for _, i := range r.chain.index.candidates(&r.reader, res, room[:0]) {
 		r.op, r.reached, r.expanded = r.chain.operations[i], false, start
 		if r.op.selects(&r.reader, res) {
 			first := len(r.changes)
@@ -171,21 +173,6 @@ func (r *run) blame(res *resource, operation int) {
 	if operation >= 0 {
 		r.failure.Path = r.op.path
 	}
-}
-
-// candidates returns the indexes of the operations that may select res, in order.
-// It may use room for them.
-func (u *Upsert) candidates(r *reader, res *resource, room []int) []int {
-	if len(u.byName) == 0 {
-		return u.others
-	}
-	current, original := u.byName[res.fact(r, nameFact)], u.byName[res.fact(r, originalNameFact)]
-	if current == nil && original == nil {
-		return u.others
-	}
-	room = append(append(append(room, u.others...), current...), original...)
-	slices.Sort(room)
-	return slices.Compact(room)
 }
 
 // unmatched lists the operations that reached no list, and fails if one of them is required.

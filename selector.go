@@ -3,7 +3,6 @@ package upsert
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/labels"
@@ -117,36 +116,6 @@ func (s *Selector) matches(r *reader, res *resource) bool {
 		}
 	}
 	return true
-}
-
-// pattern is a regular expression for one fact about a resource.
-type pattern struct {
-	fact    fact
-	literal string
-	regexp  *regexp.Regexp // Nil if the pattern is the literal.
-}
-
-func matching(option string, f fact, text string) selectorOption {
-	return func(s *Selector) (err error) {
-		if text == "" {
-			return nil
-		}
-		p := pattern{fact: f, literal: text}
-		if regexp.QuoteMeta(text) != text {
-			if p.regexp, err = regexp.Compile("^(?:" + text + ")$"); err != nil {
-				return fmt.Errorf("%s %q is not a regular expression: %w", option, text, err)
-			}
-		}
-		s.patterns = append(s.patterns, p)
-		return nil
-	}
-}
-
-func (p *pattern) matches(text string) bool {
-	if p.regexp == nil {
-		return text == p.literal
-	}
-	return p.regexp.MatchString(text)
 }
 
 // requirement is one clause of a label or annotation selector.

@@ -45,8 +45,8 @@ func (s *Stream) Rewrite(doc *Document) ([]byte, []Change, error) {
 		return nil, nil, err
 	}
 	root := doc.root
-	if r.settle(); r.drafts != nil {
-		root = r.drafts[0]
+	if r.settle(); r.roots != nil {
+		root = r.roots[0]
 	}
 	text, err := doc.render(root)
 	if err != nil {

@@ -27,8 +27,7 @@ import (
 // Upsert is a sequence of operations. It is immutable. A zero or nil Upsert does nothing.
 type Upsert struct {
 	operations []*operation
-	byName     map[string][]int // The operations that target one literal name.
-	others     []int
+	index      index
 	required   bool // Whether any operation is.
 }
 
@@ -84,17 +83,7 @@ func Chain(upserts ...*Upsert) *Upsert {
 }
 
 func newUpsert(operations []*operation) *Upsert {
-	u := &Upsert{operations: operations, byName: map[string][]int{}}
-	for i, op := range operations {
-		patterns := op.selector.patterns
-		if at := slices.IndexFunc(patterns, func(p pattern) bool { return p.fact == nameFact && p.regexp == nil }); at >= 0 {
-			u.byName[patterns[at].literal] = append(u.byName[patterns[at].literal], i)
-		} else {
-			u.others = append(u.others, i)
-		}
-		u.required = u.required || op.required
-	}
-	return u
+	return &Upsert{operations, newIndex(operations), slices.ContainsFunc(operations, func(op *operation) bool { return op.required })}
 }
 
 func (u *Upsert) orZero() *Upsert {

@@ -18,6 +18,10 @@ type writer struct {
 	// unsettled is non-nil once an edit may have parted an alias from its anchor, which
 	// relink then mends. It holds the edited nodes that carry an anchor.
 	unsettled map[*yaml.Node]bool
+	// recent is the latest drafts. They are no part of the input, so the next operation
+	// on the same path writes to them instead of copying them again.
+	recent [16]*yaml.Node
+	drafts int
 }
 
 func newList(items ...*yaml.Node) *yaml.Node {
@@ -28,18 +32,24 @@ func newMapping(content ...*yaml.Node) *yaml.Node {
 	return &yaml.Node{Kind: yaml.MappingNode, Tag: yaml.NodeTagMap, Content: content}
 }
 
-// withContent returns a copy of the entered collection n that holds content.
+// withContent returns a draft of the entered collection n that holds content.
 func (w *writer) withContent(n *yaml.Node, content []*yaml.Node) *yaml.Node {
-	out := *n
-	out.Content = content
+	if !w.isDraft(n) {
+		out := *n
+		n, w.recent[w.drafts%len(w.recent)] = &out, &out
+		w.drafts++
+	}
 	if len(w.aliases) > 0 {
-		out.Anchor = "" // The original stays where it is, with the anchor.
+		n.Anchor = "" // The original stays where it is, with the anchor.
 	}
 	if len(n.Content) == 0 && n.LineComment == "" {
-		out.Style &^= yaml.FlowStyle // [] and {} are flow only because nothing else can be empty.
+		n.Style &^= yaml.FlowStyle // [] and {} are flow only because nothing else can be empty.
 	}
-	return &out
+	n.Content = content
+	return n
 }
+
+func (w *writer) isDraft(n *yaml.Node) bool { return slices.Contains(w.recent[:], n) }
 
 // draft returns out, or if that is nil a copy of the entered node n that may be written to.
 // A null n becomes an empty mapping.
@@ -49,6 +59,8 @@ func (w *writer) draft(out, n *yaml.Node) *yaml.Node {
 		return out
 	case shapeOf(n) == null:
 		return newMapping()
+	case len(n.Content) > 0 && w.isDraft(n):
+		return n
 	}
 	return w.withContent(n, slices.Clone(n.Content))
 }
@@ -94,7 +106,7 @@ func newNull() *yaml.Node {
 
 // replacing readies n, which is not part of the input, to stand in the place of old.
 func (w *writer) replacing(old, n *yaml.Node) *yaml.Node {
-	if old == nil {
+	if old == nil || old == n {
 		return n
 	}
 	if old.Kind == yaml.AliasNode {
@@ -150,7 +162,8 @@ func place(parent *yaml.Node, i int, n *yaml.Node) {
 		}
 		return
 	}
-	if parent.Content[i-1].LineComment == "" && n.FootComment == "" && (!block || n.LineComment == "") {
+	suitsKey := block && n.Anchor == "" && n.Style&yaml.TaggedStyle == 0
+	if n.FootComment == "" && (!block || n.LineComment == "") && (suitsKey || parent.Content[i-1].LineComment == "") {
 		return
 	}
 	key := *parent.Content[i-1]
@@ -166,10 +179,10 @@ func place(parent *yaml.Node, i int, n *yaml.Node) {
 		if shapeOf(n) >= list {
 			n.Style |= yaml.FlowStyle
 		}
-	case n.Anchor != "" || n.Style&yaml.TaggedStyle != 0:
-		key.HeadComment = joinComments(key.HeadComment, line)
-	default:
+	case suitsKey:
 		key.LineComment = line
+	default:
+		key.HeadComment = joinComments(key.HeadComment, line)
 	}
 }
 
