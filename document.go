@@ -6,7 +6,7 @@ import (
 	"errors"
 	"io"
 	"regexp"
-	"sort"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -41,25 +41,26 @@ func (d *Document) Node() *yaml.RNode {
 
 func parseDocument(text []byte) (*Document, *Error) {
 	doc := &Document{text: text, json: json.Valid(text)}
-	root, err := doc.parse(text)
+	var err error
+	switch {
+	case !utf8.Valid(text):
+		err = errNotUTF8
+	case doc.json:
+		doc.root, err = parseJSON(text)
+	default:
+		doc.root, err = parseYAML(bytes.NewReader(text))
+	}
 	if err == nil {
-		doc.root = root
 		return doc, nil
 	}
-	// The parser gives the line where the enclosing block starts, or none. The line at fault
-	// is the first with which the text fails in the same way.
-	ends := lineEnds(text)
-	line := sort.Search(len(ends)-1, func(i int) bool {
-		_, partial := doc.parse(text[:ends[i]])
-		return partial != nil && partial.Error() == err.Error()
-	})
+	line := faultyLine(text, err)
 	if strings.Contains(err.Error(), "unknown anchor") {
 		err = errDangling // The parser's message quotes what may be a password.
 	} else if prefix := parserPrefix.FindString(err.Error()); prefix != "" {
 		err = errors.New("invalid YAML: " + strings.TrimPrefix(err.Error(), prefix))
 	}
 	failure := newError(err)
-	failure.Line = line + 1
+	failure.Line = line
 	return nil, failure
 }
 
@@ -68,14 +69,49 @@ var (
 	errSeveral   = refuse(ErrAmbiguous, "expected one document, found several")
 )
 
-func (d *Document) parse(text []byte) (root *yaml.Node, err error) {
-	if !utf8.Valid(text) {
-		return nil, errNotUTF8
+// faultyLine returns the first line with which text fails as it does. The parser's own
+// message has the line where the enclosing block starts, or none.
+func faultyLine(text []byte, err error) int {
+	all := splitLines(text)
+	if errors.Is(err, errNotUTF8) {
+		return 1 + slices.IndexFunc(all, func(line string) bool { return !utf8.ValidString(line) })
 	}
-	if d.json {
-		return parseJSON(text)
+	// Fed a line at a time, the parser stops at the fault or soon after it.
+	try := func(count int) (read int, alike bool) {
+		feed := lineFeed{rest: all[:count]}
+		_, partial := parseYAML(&feed)
+		return count - len(feed.rest), partial != nil && partial.Error() == err.Error()
 	}
-	decoder := yaml.NewDecoder(bytes.NewReader(text))
+	line, _ := try(len(all))
+	for back := 1; back > 0; {
+		if _, alike := try(max(line-back, 0)); alike {
+			line, back = line-back, back*2
+		} else {
+			back /= 2
+		}
+	}
+	return line
+}
+
+type lineFeed struct {
+	current string
+	rest    lines
+}
+
+func (f *lineFeed) Read(p []byte) (int, error) {
+	if f.current == "" {
+		if len(f.rest) == 0 {
+			return 0, io.EOF
+		}
+		f.current, f.rest = f.rest[0], f.rest[1:]
+	}
+	n := copy(p, f.current)
+	f.current = f.current[n:]
+	return n, nil
+}
+
+func parseYAML(in io.Reader) (root *yaml.Node, err error) {
+	decoder := yaml.NewDecoder(in)
 	for {
 		var doc yaml.Node
 		if err := decoder.Decode(&doc); errors.Is(err, io.EOF) {
@@ -110,7 +146,7 @@ func parseEmbedded(text string, wantJSON bool) (*Document, error) {
 	if !wantJSON && doc.json && len(doc.root.Content) == 0 {
 		doc.json = false
 		var err error
-		doc.root, err = doc.parse(doc.text)
+		doc.root, err = parseYAML(strings.NewReader(text))
 		return doc, within("the string", err)
 	}
 	return doc, nil
@@ -128,20 +164,4 @@ func (d *Document) render(root *yaml.Node) ([]byte, error) {
 		return d.text, nil
 	}
 	return splice(d.text, d.root, root)
-}
-
-// lineEnds returns the offset after each line, counting lines as the YAML parser does.
-func lineEnds(text []byte) []int {
-	ends := make([]int, 0, bytes.Count(text, []byte("\n"))+1)
-	for i, c := range text {
-		if c == '\n' || c == '\r' && !bytes.HasPrefix(text[i:], []byte("\r\n")) || c >= utf8.RuneSelf && endsInUnicodeBreak(text[:i+1]) || i == len(text)-1 {
-			ends = append(ends, i+1)
-		}
-	}
-	return ends
-}
-
-func endsInUnicodeBreak(text []byte) bool {
-	r, _ := utf8.DecodeLastRune(text)
-	return r == '\u0085' || r == '\u2028' || r == '\u2029'
 }

@@ -147,3 +147,11 @@ func TestLimits(t *testing.T) {
 	_, err := upsert.FromConfig(yaml.MustParse(bomb("[%[2]s]") + "spec: {operations: [{path: l, values: *a12}]}"))
 	mentions(t, err, "million nodes")
 }
+
+func TestUnselectedResourcesAllocateNothing(t *testing.T) {
+	u := must(config(`{target: {kind: "Pod|Job", name: db}, path: l, values: [a]},
+		{target: {namespace: shop}, path: l, values: [a]}, {target: {name: "(db|cache)-.*"}, path: l, values: [a]},
+		{target: {labelSelector: "tier in (db)"}, path: l, values: [a]}, {exclude: [{version: v1}], path: l, values: [a]}`))
+	nodes := parse(t, "{apiVersion: v1, kind: Pod, metadata: {name: web, labels: {tier: web}}}")
+	same(t, "allocations", 0, testing.AllocsPerRun(10, func() { must(u.Filter(nodes)) }))
+}

@@ -21,6 +21,7 @@ func (r *reader) token(n *yaml.Node) string {
 		return nullToken
 	case scalar:
 		n = deref(n)
+		r.expand(len(n.Value) / 1024) // Long text is slow to look up, and aliases can repeat it.
 		tag := tagOf(n)
 		if tag == yaml.NodeTagString {
 			return n.Value

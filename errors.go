@@ -45,7 +45,7 @@ func (e *Error) Error() string {
 	if e.At != "" {
 		parts = append(parts, "at "+e.At)
 	}
-	return strings.Join(append(parts, fmt.Sprint(e.Err)), ": ")
+	return oneLine(strings.Join(append(parts, fmt.Sprint(e.Err)), ": "))
 }
 
 // Unwrap returns the cause.

@@ -1,8 +1,10 @@
 package upsert
 
 import (
+	"bytes"
 	"regexp"
 	"strings"
+	"unicode/utf8"
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 )
@@ -13,14 +15,22 @@ type lines []string
 
 const whiteSpace = " \t\r\n\u0085\u2028\u2029"
 
+// splitLines counts lines as the YAML parser does.
 func splitLines(text []byte) lines {
-	all, ends, start := string(text), lineEnds(text), 0
-	l := make(lines, len(ends))
-	for i, end := range ends {
-		l[i], start = all[start:end], end
+	l, all, start := make(lines, 0, bytes.Count(text, []byte("\n"))+1), string(text), 0
+	for i, r := range all {
+		if (r < ' ' || r > '~') && isBreak(r) && !strings.HasPrefix(all[i:], "\r\n") {
+			end := i + utf8.RuneLen(r)
+			l, start = append(l, all[start:end]), end
+		}
+	}
+	if start < len(all) {
+		l = append(l, all[start:])
 	}
 	return l
 }
+
+func isBreak(r rune) bool { return strings.ContainsRune("\r\n\u0085\u2028\u2029", r) }
 
 // span is the lines of one entry of a block collection. Each bound is a line index.
 type span struct {

@@ -163,5 +163,5 @@ func (m *matcher) fieldToken(r *reader, element *yaml.Node, f keyField) string {
 	case m.rule.defaultTCP && s == null && len(f.path) == 1 && f.path[0] == "protocol":
 		return "TCP"
 	}
-	return r.token(n)
+	return r.token(borrowed(n)) // The element may have been an alias.
 }

@@ -3,6 +3,7 @@ package upsert
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"sigs.k8s.io/kustomize/kyaml/resid"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
@@ -50,15 +51,16 @@ func (c Change) String() string {
 	if c.Detail != "" {
 		line += " (" + c.Detail + ")"
 	}
-	return line
+	return oneLine(line)
 }
 
-// describe names a resource on one line, whatever its name holds.
+// oneLine escapes the line breaks that a name or a key may hold.
+var oneLine = strings.NewReplacer("\n", `\n`, "\r", `\r`).Replace
+
 func describe(id resid.ResId) string {
 	name := cmp.Or(id.Name, "(no name)")
 	if id.Namespace != "" {
 		name = id.Namespace + "/" + name
 	}
-	quoted := appendJSONString(nil, cmp.Or(id.Kind, "resource")+" "+name)
-	return string(quoted[1 : len(quoted)-1])
+	return cmp.Or(id.Kind, "resource") + " " + name
 }

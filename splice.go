@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 )
@@ -24,7 +25,8 @@ type splicer struct {
 
 func splice(text []byte, old, edited *yaml.Node) ([]byte, error) {
 	s := splicer{lines: splitLines(text), out: make([]byte, 0, len(text)+256)}
-	unterminated := len(text) > 0 && text[len(text)-1] != '\n' && text[len(text)-1] != '\r' && !endsInUnicodeBreak(text)
+	last, size := utf8.DecodeLastRune(text)
+	unterminated := size > 0 && !isBreak(last)
 	if unterminated {
 		s.terminate(old)
 	}

@@ -38,6 +38,9 @@ var errChangesDue = errors.New("changes are due")
 
 func main() {
 	signal.Ignore(syscall.SIGPIPE) // A closed pipe is a failed write, and so exit 2.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(300) // Parsing makes much garbage and little that lives.
+	}
 	os.Exit(run(os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 }
 
