@@ -16,9 +16,10 @@ import (
 // Document is one YAML or JSON document together with its text,
 // which lets [Stream.Rewrite] keep the lines that it does not change.
 type Document struct {
-	text []byte
-	root *yaml.Node // Nil if there is only white space and comments.
-	json bool
+	text    []byte
+	root    *yaml.Node // Nil if there is only white space and comments.
+	json    bool
+	sources map[*yaml.Node][]byte // In JSON, the text of each collection.
 }
 
 // ParseDocument reads one document from UTF-8 text, which must not change afterwards.
@@ -46,7 +47,8 @@ func parseDocument(text []byte) (*Document, *Error) {
 	case !utf8.Valid(text):
 		err = errNotUTF8
 	case doc.json:
-		doc.root, err = parseJSON(text)
+		doc.sources = map[*yaml.Node][]byte{}
+		doc.root, err = parseJSON(text, doc.sources)
 	default:
 		doc.root, err = parseYAML(bytes.NewReader(text))
 	}
@@ -54,10 +56,13 @@ func parseDocument(text []byte) (*Document, *Error) {
 		return doc, nil
 	}
 	line := faultyLine(text, err)
-	if strings.Contains(err.Error(), "unknown anchor") {
+	switch message := err.Error(); {
+	case strings.Contains(message, "unknown anchor"):
 		err = errDangling // The parser's message quotes what may be a password.
-	} else if prefix := parserPrefix.FindString(err.Error()); prefix != "" {
-		err = errors.New("invalid YAML: " + strings.TrimPrefix(err.Error(), prefix))
+	case strings.Contains(message, "exceeded max depth"):
+		err = errDepth
+	case parserPrefix.MatchString(message):
+		err = errors.New(parserPrefix.ReplaceAllString(message, "invalid YAML: "))
 	}
 	failure := newError(err)
 	failure.Line = line
@@ -152,16 +157,13 @@ func parseEmbedded(text string, wantJSON bool) (*Document, error) {
 	return doc, nil
 }
 
-// notYAML finds what JSON allows and YAML parsers refuse, once escaped backslashes are gone.
-var notYAML = regexp.MustCompile(`\\/|\\u[dD][89a-fA-F]|[\x7f-\x9f\x{fffe}\x{ffff}]`)
-
 // render writes root, which is the document's own or an edit of it.
 func (d *Document) render(root *yaml.Node) ([]byte, error) {
 	switch {
-	case d.json && (root != d.root || notYAML.Match(bytes.ReplaceAll(d.text, []byte(`\\`), nil))):
-		return renderJSON(root, d.text)
 	case root == d.root:
 		return d.text, nil
+	case d.json:
+		return d.renderJSON(root)
 	}
 	return splice(d.text, d.root, root)
 }

@@ -33,7 +33,8 @@ func TestRewriteKeepsText(t *testing.T) {
 		{"text in flow style keeps its quoting", add, "l: [--url=http://a, 'b']\n", "l: [--url=http://a, 'b', x]\n"},
 		{"JSON", add, "{\n  \"a\": \"\\/\\ud83d\\ude00\"\n}\n", "{\n  \"a\": \"/😀\",\n  \"l\": [\n    \"x\"\n  ]\n}\n"},
 		{"unchanged JSON", add, `{"l" : ["x", "\\/"]}`, `{"l" : ["x", "\\/"]}`},
-		{"unchanged JSON that is no YAML", add, `{"l" : ["x", "\/"]}`, `{"l":["x","/"]}`},
+		{"unchanged JSON that is no YAML", add, `{"l" : ["x", "\/"]}`, `{"l" : ["x", "/"]}`},
+		{"JSON off the path keeps its layout", add, "{\n \"a\": [1,  2]\n}", "{\n \"a\": [1,  2],\n \"l\": [\n  \"x\"\n ]\n}"},
 	} {
 		t.Run(c.why, func(t *testing.T) {
 			same(t, "text", c.want, must(rewrite(must(config(c.operations)), c.input)))

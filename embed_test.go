@@ -125,6 +125,8 @@ func TestLimits(t *testing.T) {
 		{"a bomb of wrappers", `path: l, remove: [a]`, bomb("{kind: List, items: [%[2]s]}") + "<<: *a12", "million nodes"},
 		{"a bomb beside the path", `path: l, values: [a]`, bomb("[%[2]s]"), ""},
 		{"a bomb whose anchor is edited", `path: a1, values: [{a: 1}]`, bomb("[%[2]s]"), ""},
+		{"a long text, many times", `path: l, values: [a]`, "s: &s " + strings.Repeat("x", 1<<20) + "\nl: [" + strings.Repeat("*s,", 2000) + "]", "million nodes"},
+		{"a large key, many times", `path: env, values: [{name: a}]`, "s: &s {name: [" + strings.Repeat("x,", 2000) + "]}\nenv: [" + strings.Repeat("*s,", 2000) + "]", "million nodes"},
 		{"a cycle that is compared", `path: l, values: [{a: 1}]`, "l: &l [*l]", "cyclic"},
 		{"a cycle in the labels", `target: {labelSelector: a}, path: l, values: [a]`, "metadata: {labels: &l {<<: *l}}", "cyclic"},
 		{"a cycle beside the path", `path: a.l, values: [a]`, "a: &a {self: *a}", ""},

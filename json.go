@@ -3,8 +3,8 @@ package upsert
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
@@ -12,8 +12,9 @@ import (
 
 // parseJSON reads valid JSON into nodes, in its key order. The YAML parser cannot stand in:
 // it refuses \/ and surrogate pairs.
-func parseJSON(text []byte) (*yaml.Node, error) {
-	p := jsonParser{Decoder: json.NewDecoder(bytes.NewReader(text)), text: text, line: 1}
+// It notes in sources the text of each collection.
+func parseJSON(text []byte, sources map[*yaml.Node][]byte) (*yaml.Node, error) {
+	p := jsonParser{Decoder: json.NewDecoder(bytes.NewReader(text)), text: text, sources: sources, line: 1}
 	p.UseNumber()
 	return p.node()
 }
@@ -21,6 +22,7 @@ func parseJSON(text []byte) (*yaml.Node, error) {
 type jsonParser struct {
 	*json.Decoder
 	text         []byte
+	sources      map[*yaml.Node][]byte
 	offset, line int
 }
 
@@ -46,6 +48,7 @@ func (p *jsonParser) node() (n *yaml.Node, err error) {
 			n.Content = append(n.Content, child)
 		}
 		_, err = p.Token()
+		p.sources[n] = p.text[end-1 : p.InputOffset()]
 		return n, err
 	case string:
 		n = newString(t, 0)
@@ -61,65 +64,110 @@ func (p *jsonParser) node() (n *yaml.Node, err error) {
 	return n, nil
 }
 
-// renderJSON writes root with the indentation and the outer white space of original.
-func renderJSON(root *yaml.Node, original []byte) ([]byte, error) {
-	body := bytes.TrimSpace(original)
-	start := bytes.Index(original, body)
-	out := bytes.NewBuffer(bytes.Clone(original[:start]))
-	text := appendJSON(make([]byte, 0, len(original)), root)
-	var err error
+// renderJSON writes root with the indentation and the outer white space of the original.
+func (d *Document) renderJSON(root *yaml.Node) ([]byte, error) {
+	body := bytes.TrimSpace(d.text)
+	start := bytes.Index(d.text, body)
+	w := jsonWriter{out: append(make([]byte, 0, len(d.text)+256), d.text[:start]...), sources: d.sources}
 	if _, second, multiline := bytes.Cut(body, []byte("\n")); multiline {
-		err = json.Indent(out, text, "", string(second[:len(second)-len(bytes.TrimLeft(second, " \t"))]))
-	} else {
-		err = json.Compact(out, text)
+		w.newline, w.indent = "\n", string(second[:len(second)-len(bytes.TrimLeft(second, " \t"))])
 	}
-	if err != nil {
-		return nil, errors.New("a value, such as .inf or .nan, has no JSON form; quote it")
-	}
-	return append(out.Bytes(), original[start+len(body):]...), nil
+	w.write(root, 0)
+	return append(w.out, d.text[start+len(body):]...), w.err
 }
 
 // jsonText shows an operation's values on one line.
 func jsonText(values ...*yaml.Node) string {
-	var b []byte
+	var w jsonWriter
 	for _, value := range values {
-		b = append(appendJSON(b, value), ' ')
+		w.write(value, 0)
+		w.out = append(w.out, ' ')
 	}
-	return strings.TrimSuffix(string(b), " ")
+	return strings.TrimSuffix(string(w.out), " ")
 }
 
-// appendJSON writes a tree that has no aliases.
-func appendJSON(b []byte, n *yaml.Node) []byte {
-	switch s := shapeOf(n); s {
-	case null:
-		return append(b, "null"...)
-	case scalar:
-		switch tag := tagOf(n); {
-		case tag == yaml.NodeTagFloat && json.Valid([]byte(n.Value)), tag == yaml.NodeTagInt && n.Value == "-0":
-			return append(b, n.Value...)
-		case tag == yaml.NodeTagBool, tag == yaml.NodeTagInt, tag == yaml.NodeTagFloat:
-			return append(b, canonical(n, tag)...)
-		}
-		return appendJSONString(b, n.Value)
-	case list:
-		b = append(b, '[')
-		for i, item := range n.Content {
-			if i > 0 {
-				b = append(b, ',')
-			}
-			b = appendJSON(b, item)
-		}
-		return append(b, ']')
+// jsonWriter writes a tree that has no aliases.
+type jsonWriter struct {
+	out             []byte
+	err             error
+	newline, indent string
+	sources         map[*yaml.Node][]byte
+}
+
+func (w *jsonWriter) write(n *yaml.Node, depth int) {
+	switch source, s := w.sources[n], shapeOf(n); {
+	case source != nil:
+		w.out = append(w.out, source...)
+	case s == null:
+		w.out = append(w.out, "null"...)
+	case s == scalar:
+		w.scalar(n)
+	case s == list:
+		w.collection(n, "[]", depth)
 	default:
-		b = append(b, '{')
-		for i := 1; i < len(n.Content); i += 2 {
-			if i > 1 {
-				b = append(b, ',')
-			}
-			b = appendJSON(append(appendJSONString(b, n.Content[i-1].Value), ':'), n.Content[i])
-		}
-		return append(b, '}')
+		w.collection(n, "{}", depth)
 	}
+}
+
+func (w *jsonWriter) collection(n *yaml.Node, brackets string, depth int) {
+	w.out = append(w.out, brackets[0])
+	width := entryWidth(n)
+	for i := 0; i < len(n.Content); i += width {
+		if i > 0 {
+			w.out = append(w.out, ',')
+		}
+		w.startLine(depth + 1)
+		if width == 2 {
+			w.out = append(appendJSONString(w.out, n.Content[i].Value), ": "[:1+len(w.newline)]...)
+		}
+		w.write(n.Content[i+width-1], depth+1)
+	}
+	if len(n.Content) > 0 {
+		w.startLine(depth)
+	}
+	w.out = append(w.out, brackets[1])
+}
+
+func (w *jsonWriter) startLine(depth int) {
+	w.out = append(append(w.out, w.newline...), strings.Repeat(w.indent, depth)...)
+}
+
+func (w *jsonWriter) scalar(n *yaml.Node) {
+	tag := tagOf(n)
+	if tag != yaml.NodeTagBool && tag != yaml.NodeTagInt && tag != yaml.NodeTagFloat {
+		w.out = appendJSONString(w.out, n.Value)
+		return
+	}
+	text := n.Value
+	if !json.Valid([]byte(text)) {
+		if text = canonical(n, tag); !json.Valid([]byte(text)) {
+			w.err = refuse(ErrWrongType, "the value %s has no JSON form; quote it", n.Value)
+		}
+	}
+	w.out = append(w.out, text...)
+}
+
+var jsonOnly = regexp.MustCompile(`^(?:\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\u[dD][89a-fA-F]..|\\/|[\x7f-\x9f\x{2028}\x{2029}\x{fffe}\x{ffff}])`)
+
+// asYAML respells what YAML parsers refuse in JSON text: \/, surrogates and some control characters.
+func asYAML(text []byte) []byte {
+	var out []byte
+	done := 0
+	for i := 0; i < len(text); i++ {
+		if text[i] != '\\' && text[i] < 0x7f {
+			continue
+		}
+		var char string
+		if found := jsonOnly.Find(text[i:]); found != nil && json.Unmarshal([]byte(`"`+string(found)+`"`), &char) == nil {
+			quoted := appendJSONString(nil, char)
+			out = append(append(out, text[done:i]...), quoted[1:len(quoted)-1]...)
+			done = i + len(found)
+			i = done - 1
+		} else if text[i] == '\\' {
+			i++
+		}
+	}
+	return append(out, text[done:]...)
 }
 
 // appendJSONString escapes what JSON must, and also what a YAML reader would refuse or fold.

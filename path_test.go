@@ -36,6 +36,7 @@ func TestPathSteps(t *testing.T) {
 			`a: "{\n\t\"n\": 1.0e3,\n\t\"s\": \"</\",\n\t\"l\": [\n\t\t\"x\"\n\t]\n}\n"`, nil},
 		{"JSON in YAML in a string", add(`a.yaml().b.json()`), `a: "b: '[1]'\n"`, `a: "b: '[1,\"x\"]'\n"`, nil},
 		{"an unchanged string", add(`a.json()`), `a: '[ "x" ]'`, `a: '[ "x" ]'`, nil},
+		{"a value that JSON lacks", `{path: a.json(), values: [.inf]}`, `a: "[]"`, `.inf|no JSON form`, upsert.ErrWrongType},
 		{"not JSON", add(`a.json()`), `a: hunter2`, `valid JSON|!hunter2`, upsert.ErrWrongType},
 		{"not YAML", add(`a.yaml()`), `a: "a: 1\nb: *hunter2"`, `line 2|!hunter2`, upsert.ErrWrongType},
 		{"several documents", add(`a.yaml()`), `a: "- a\n---\n- b"`, `several`, upsert.ErrAmbiguous},

@@ -35,7 +35,8 @@ func (s *Stream) Apply(nodes []*yaml.RNode) ([]Change, error) {
 }
 
 // Rewrite returns the text of doc with the operations applied, and leaves doc as it is.
-// In block-style YAML, the lines that no change touches are kept byte for byte. JSON stays JSON.
+// In block-style YAML, the lines that no change touches are kept byte for byte. JSON stays JSON,
+// without the escapes that YAML parsers refuse.
 func (s *Stream) Rewrite(doc *Document) ([]byte, []Change, error) {
 	if doc == nil {
 		return nil, nil, nil
@@ -51,6 +52,9 @@ func (s *Stream) Rewrite(doc *Document) ([]byte, []Change, error) {
 	text, err := doc.render(root)
 	if err != nil {
 		return nil, nil, newError(err)
+	}
+	if doc.json {
+		text = asYAML(text)
 	}
 	return text, r.changes, nil
 }

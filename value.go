@@ -111,7 +111,7 @@ func fromGo(value any) (*yaml.Node, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot be written as JSON: %w", err)
 	}
-	n, err := parseJSON(text)
+	n, err := parseJSON(text, map[*yaml.Node][]byte{})
 	if err != nil {
 		return nil, err
 	}
