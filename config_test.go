@@ -1,6 +1,11 @@
 package upsert_test
 
 import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -75,4 +80,47 @@ func TestConfigAsPeopleTypeIt(t *testing.T) {
 		{"an emptied list", `{path: l, values: [a], exclude: null, remove: null}`, `l: []`, `l: [a]`, nil},
 		{"a number as a name", `{target: {name: 1}, path: l, values: [a]}`, `metadata: {name: "1"}`, `{metadata: {name: "1"}, l: [a]}`, nil},
 	})
+}
+
+// Each field of the schema must take exactly the types and words that the decoder takes.
+func TestSchemaAgreesWithDecoder(t *testing.T) {
+	var schema struct {
+		Definitions map[string]struct {
+			Properties map[string]struct {
+				Type []string
+				Enum []any
+			}
+		}
+	}
+	must(0, json.Unmarshal(must(os.ReadFile("config.schema.json")), &schema))
+	samples := map[string][]any{
+		"null": {nil}, "boolean": {true}, "number": {1}, "object": {map[string]string{"kind": "a"}},
+		"array":  {[]any{"a"}, []any{map[string]string{"kind": "a"}}},
+		"string": {"a", "merge", "replace", "keep", "start", "end"},
+	}
+	for name, definition := range schema.Definitions {
+		decode := func(field string, value any) error {
+			operation := map[string]any{"path": "l", "values": []any{}, "remove": []any{}}
+			if name == "selector" {
+				field, value = "target", map[string]any{field: value}
+			}
+			operation[field] = value
+			_, err := config(string(must(json.Marshal(operation))))
+			return err
+		}
+		_, fields, _ := strings.Cut(decode("unknown", 1).Error(), "the fields are ")
+		same(t, "fields of "+name, slices.Sorted(strings.SplitSeq(fields, ", ")), slices.Sorted(maps.Keys(definition.Properties)))
+
+		for field, property := range definition.Properties {
+			for kind, values := range samples {
+				taken := slices.DeleteFunc(slices.Clone(values), func(v any) bool { return decode(field, v) != nil })
+				if property.Enum == nil {
+					same(t, fmt.Sprintf("whether %s takes a %s", field, kind), slices.Contains(property.Type, kind), len(taken) > 0)
+					continue
+				}
+				listed := slices.DeleteFunc(slices.Clone(values), func(v any) bool { return !slices.Contains(property.Enum, v) })
+				same(t, "words of "+field, listed, taken)
+			}
+		}
+	}
 }

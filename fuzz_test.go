@@ -46,9 +46,7 @@ func FuzzConfig(f *testing.F) {
 	})
 }
 
-// FuzzFilter checks the promises on any document, and that its rewritten text holds the edited nodes.
-func FuzzFilter(f *testing.F) {
-	var operations []*upsert.Upsert
+func fuzzOperations() (operations []*upsert.Upsert) {
 	for _, operation := range []string{
 		`path: l, values: [x, "y\n\n"]`,
 		`path: l, remove: [a, {k: a}]`,
@@ -60,6 +58,12 @@ func FuzzFilter(f *testing.F) {
 	} {
 		operations = append(operations, must(config("{"+operation+"}")))
 	}
+	return operations
+}
+
+// FuzzFilter checks the promises on any document, and that its rewritten text holds the edited nodes.
+func FuzzFilter(f *testing.F) {
+	operations := fuzzOperations()
 	for i := range operations {
 		for _, text := range []string{
 			"l:\n- a # c\n- |+\n  b\n\n# d\nm: >\n  e\n",
@@ -72,22 +76,25 @@ func FuzzFilter(f *testing.F) {
 		}
 	}
 	f.Fuzz(func(t *testing.T, choice uint8, text string) {
-		u := operations[int(choice)%len(operations)]
-		doc, err := upsert.ParseDocument([]byte(text))
-		if err != nil || doc.Node() == nil {
-			return
-		}
-		out, _, rewriteErr := u.Stream().Rewrite(doc)
-		if _, err := apply(t, u, []*yaml.RNode{doc.Node()}, true); err != nil || rewriteErr != nil {
-			same(t, "whether both fail", err != nil, rewriteErr != nil)
-			return
-		}
-		back, err := upsert.ParseDocument(out)
-		if err != nil {
-			t.Fatalf("%v in %q", err, out)
-		}
-		same(t, "nodes of "+string(out), outline(doc.Node().YNode()), outline(back.Node().YNode()))
+		checkFilter(t, operations[int(choice)%len(operations)], text)
 	})
+}
+
+func checkFilter(t failer, u *upsert.Upsert, text string) {
+	doc, err := upsert.ParseDocument([]byte(text))
+	if err != nil || doc.Node() == nil {
+		return
+	}
+	out, _, rewriteErr := u.Stream().Rewrite(doc)
+	if _, err := apply(t, u, []*yaml.RNode{doc.Node()}, true); err != nil || rewriteErr != nil {
+		same(t, "whether both fail", err != nil, rewriteErr != nil)
+		return
+	}
+	back, err := upsert.ParseDocument(out)
+	if err != nil {
+		t.Fatalf("%v in %q", err, out)
+	}
+	same(t, "nodes of "+string(out), outline(doc.Node().YNode()), outline(back.Node().YNode()))
 }
 
 // outline lists a tree's structure and scalars, without its layout.

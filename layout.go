@@ -32,6 +32,11 @@ func splitLines(text []byte) lines {
 
 func isBreak(r rune) bool { return strings.ContainsRune("\r\n\u0085\u2028\u2029", r) }
 
+func endsInBreak(text string) bool {
+	r, _ := utf8.DecodeLastRuneInString(text)
+	return isBreak(r)
+}
+
 // span is the lines of one entry of a block collection. Each bound is a line index.
 type span struct {
 	head  int // The comments directly above it start here.
@@ -65,6 +70,9 @@ func (l lines) spans(n *yaml.Node, from, to int) (spans []span, column int) {
 		if i+1 < len(spans) {
 			limit = spans[i+1].start
 		}
+		if l.followsIndicator(s.start) && n.Kind == yaml.MappingNode {
+			return nil, 0
+		}
 		s.end = l.contentEnd(n.Content[i*width+width-1], s.start, limit, column)
 		s.tail, s.next = l.indentedEnd(s.end, limit, column), limit
 		for s.head = s.start; s.head > from && isComment(l[s.head-1]) && indentOf(l[s.start]) == column; {
@@ -76,6 +84,17 @@ func (l lines) spans(n *yaml.Node, from, to int) (spans []span, column int) {
 		from = s.tail
 	}
 	return spans, column
+}
+
+// followsIndicator reports whether a line starts the key of a "?" on an earlier line.
+func (l lines) followsIndicator(line int) bool {
+	for line--; line >= 0; line-- {
+		if !isFiller(l[line]) {
+			rest, found := strings.CutPrefix(strings.TrimLeft(l[line], " :-"), "?")
+			return found && isFiller(rest)
+		}
+	}
+	return false
 }
 
 func entryWidth(n *yaml.Node) int {
@@ -133,12 +152,12 @@ func (l lines) indentedEnd(from, limit, column int) int {
 	return from
 }
 
-var blockHeader = regexp.MustCompile(`(?:^|\s)[|>]([-+]?)\d?([-+]?)(?:\s+#.*)?\s*$`)
+var blockHeader = regexp.MustCompile(`(?:^|\s)[|>]([-+]?)\d?([-+]?)(?:\s*#.*)?$`)
 
 // header finds the line that opens the block scalar n, and the bounds of its chomping indicators.
 func (l lines) header(n *yaml.Node) (line int, bounds []int) {
 	for line = max(n.Line-1, 0); line < len(l) && isBlockScalar(n); line++ {
-		if bounds = blockHeader.FindStringSubmatchIndex(l[line]); bounds != nil {
+		if bounds = blockHeader.FindStringSubmatchIndex(strings.TrimRight(l[line], whiteSpace)); bounds != nil {
 			return line, bounds[2:]
 		}
 	}
@@ -154,7 +173,7 @@ func (l lines) keepsBlanks(n *yaml.Node) bool {
 // terminate ends the last line, in such a way that a block scalar there gains no newline.
 func (l lines) terminate(root *yaml.Node) {
 	final := len(l) - 1
-	if root != nil && !strings.HasSuffix(lastLeaf(root).Value, "\n") {
+	if root != nil && !endsInBreak(lastLeaf(root).Value) {
 		if line, b := l.header(lastLeaf(root)); b != nil {
 			l[line] = l[line][:b[0]] + "-" + l[line][b[1]:b[2]] + l[line][b[3]:]
 		}
@@ -167,7 +186,11 @@ func (l lines) terminate(root *yaml.Node) {
 
 func lastLeaf(n *yaml.Node) *yaml.Node {
 	for len(n.Content) > 0 {
-		n = n.Content[len(n.Content)-1]
+		last := n.Content[len(n.Content)-1]
+		if n.Kind == yaml.MappingNode && last.Kind == yaml.ScalarNode && last.Value == "" && last.Style == 0 {
+			last = n.Content[len(n.Content)-2] // A missing value takes no room.
+		}
+		n = last
 	}
 	return n
 }

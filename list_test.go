@@ -101,6 +101,7 @@ func TestAliases(t *testing.T) {
 			`{kind: List, items: [{metadata: {name: a}, l: [1, 2]}, {metadata: {name: b}, l: [1]}, {metadata: {name: a}, l: [1, 2]}]}`, nil},
 		{"a key that is called <<", `{path: '["<<"]', values: [a]}`, `z: 1`, `{z: 1, "<<": [a]}`, nil},
 		{"a duplicate key off the path", `{path: l, values: [a]}`, `{m: {a: 1, a: 2}}`, `{m: {a: 2}, l: [a]}`, nil},
+		{"a write to a repeated key", `{path: env, values: [{name: A, value: b}]}`, `env: [{name: A, value: a, value: a}]`, `duplicate key "value"`, upsert.ErrAmbiguous},
 		{"two names", `{target: {name: b}, path: l, values: [a]}`, `metadata: {name: a, name: b}`, `duplicate key "name"`, upsert.ErrAmbiguous},
 		{"a label that Helm repeats", `{target: {labelSelector: a=b}, path: l, values: [a]}`, `metadata: {labels: {a: b, a: b}}`, `{metadata: {labels: {a: b}}, l: [a]}`, nil},
 	})

@@ -137,7 +137,7 @@ func MergeKey(fields ...string) Option {
 type Strategy string
 
 const (
-	// Merge, the default, lays the value over the element: mappings merge, scalars overwrite,
+	// Merge is the default. It lays the value over the element: mappings merge, scalars overwrite,
 	// a null deletes its field, and nested lists are upserted. A nested command and an env entry
 	// are replaced whole, and a volume that is given another source drops its old one.
 	Merge Strategy = "merge"

@@ -33,6 +33,7 @@ func parsePath(text string) ([]step, error) {
 	p := pathParser{text: text, rest: strings.TrimSpace(text)}
 	var steps []step
 	first := p.rest[:strings.IndexAny(p.rest+".", `.[\`)]
+	beforeSlash, _, hasSlash := strings.Cut(first, "/")
 	switch {
 	case first == "$podSpec":
 		p.take(first)
@@ -43,9 +44,9 @@ func parsePath(text string) ([]step, error) {
 		p.fail(`unknown start %s; write $podSpec, or [%q] for a field`, first, first)
 	case strings.HasPrefix(first, "{"):
 		p.fail("braces are not part of a path; write %s", strings.Trim(p.rest, "{}"))
-	case strings.Contains(first, "/"):
+	case hasSlash:
 		pointer := p.rest
-		p.take(first[:strings.Index(first, "/")])
+		p.take(beforeSlash)
 		p.fail("a slash does not separate steps; write %s, or quote a field that holds a slash", fromPointer(pointer))
 	case first != "" || strings.HasPrefix(p.rest, `\`):
 		steps = append(steps, p.dotted())

@@ -142,6 +142,7 @@ type field struct {
 	name  string
 	value *yaml.Node // Nil if absent.
 	at    int        // The value's index in Content, or 0 if it is absent or comes through <<.
+	twice bool       // The key is repeated with the same text, which is fine to read but not to write.
 }
 
 // field finds name in the entered mapping m.
@@ -159,6 +160,7 @@ func (r *reader) field(m *yaml.Node, name string) field {
 			found.value, found.at = m.Content[i], i
 		default:
 			r.duplicate(found, m.Content[i])
+			found.twice = true
 		}
 	}
 	if found.at == 0 && merges {
@@ -170,8 +172,12 @@ func (r *reader) field(m *yaml.Node, name string) field {
 // duplicate refuses a second value for f, since parsers disagree on which one counts.
 func (r *reader) duplicate(f field, second *yaml.Node) {
 	if shapeOf(f.value) != scalar || shapeOf(second) != scalar || textOf(f.value) != textOf(second) {
-		r.fail(refuse(ErrAmbiguous, "duplicate key %q; delete one of the two", f.name))
+		r.fail(duplicateKey(f.name))
 	}
+}
+
+func duplicateKey(name string) error {
+	return refuse(ErrAmbiguous, "duplicate key %q; delete one of the two", name)
 }
 
 // lookup follows field names down from n. A node of another shape has no fields.
@@ -196,8 +202,10 @@ func (r *reader) fields(m *yaml.Node) []field {
 			r.fail(refuse(ErrWrongType, "expected a scalar as a mapping key, found %s; quote it", shapeOf(key)))
 		} else if first, ok := seen[key.Value]; ok && !isMerge(key) {
 			r.duplicate(first, m.Content[i])
+			first.twice = true
+			seen[key.Value] = first
 		} else if !isMerge(key) {
-			seen[key.Value] = field{key.Value, m.Content[i], i}
+			seen[key.Value] = field{name: key.Value, value: m.Content[i], at: i}
 		}
 	}
 	for i := 1; i < len(m.Content) && r.err == nil; i += 2 {
@@ -210,7 +218,7 @@ func (r *reader) fields(m *yaml.Node) []field {
 		r.sources(m.Content[i], func(source *yaml.Node) {
 			for _, f := range r.fields(source) {
 				if first, ok := seen[f.name]; !ok {
-					seen[f.name] = field{f.name, f.value, -i}
+					seen[f.name] = field{name: f.name, value: f.value, at: -i}
 					all = append(all, field{name: f.name, value: borrowed(f.value)})
 				} else if first.at < 0 && first.at != -i { // Another << supplies it too.
 					r.duplicate(first, f.value)

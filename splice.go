@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 )
@@ -25,8 +24,7 @@ type splicer struct {
 
 func splice(text []byte, old, edited *yaml.Node) ([]byte, error) {
 	s := splicer{lines: splitLines(text), out: make([]byte, 0, len(text)+256)}
-	last, size := utf8.DecodeLastRune(text)
-	unterminated := size > 0 && !isBreak(last)
+	unterminated := len(text) > 0 && !endsInBreak(s.lines[len(s.lines)-1])
 	if unterminated {
 		s.terminate(old)
 	}
@@ -151,8 +149,9 @@ func (s *splicer) filler(from, to, column int) {
 		switch blank := isBlank(line); {
 		case blank && s.dropBlanks:
 			continue
-		case blank && s.afterBlock:
+		case blank && s.afterBlock, strings.HasPrefix(strings.TrimLeft(line, " "), "\t"): // A tab parses only after some scalars.
 			line = strings.TrimLeft(line, " \t")
+			s.afterBlock, s.dropBlanks = s.afterBlock && blank, s.dropBlanks && blank
 		case s.afterBlock:
 			line = spaces(min(indentOf(line), column)) + strings.TrimLeft(line, " \t")
 			s.afterBlock, s.dropBlanks = false, false

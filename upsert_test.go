@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
 
@@ -72,6 +73,9 @@ func data(t failer, text string) (docs []any) {
 
 func same[T any](t failer, what string, want, got T) {
 	t.Helper()
+	if reflect.DeepEqual(want, got) { // Many times quicker, which the fuzzers need.
+		return
+	}
 	if diff := cmp.Diff(want, got, cmpopts.EquateNaNs(), cmpopts.EquateEmpty()); diff != "" {
 		t.Fatalf("%s (-want +got):\n%s", what, diff)
 	}

@@ -67,6 +67,9 @@ func (w *writer) draft(out, n *yaml.Node) *yaml.Node {
 
 // set puts the edited or new value of f in the draft mapping m.
 func (w *writer) set(m *yaml.Node, f field, value *yaml.Node) {
+	if f.twice {
+		w.fail(duplicateKey(f.name))
+	}
 	if f.at > 0 {
 		place(m, f.at, w.replacing(f.value, value))
 		return
@@ -97,7 +100,7 @@ func (w *writer) unset(m *yaml.Node, names []string) {
 			}
 		}
 	}
-	m.Content = append(content, merged...)
+	m.Content = slices.Concat(content, merged)
 }
 
 func newNull() *yaml.Node {

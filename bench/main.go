@@ -44,6 +44,6 @@ func measure() error {
 	if err := cmd.Run(); err != nil {
 		return err
 	}
-	_, err := fmt.Fprintln(os.Stderr, time.Since(start).Seconds(), int64(1024)*int64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss))
+	_, err := fmt.Fprintln(os.Stderr, time.Since(start).Seconds(), 1024*cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)
 	return err
 }

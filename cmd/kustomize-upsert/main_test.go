@@ -202,8 +202,8 @@ func TestRefusals(t *testing.T) {
 
 type endless struct{}
 
-func (endless) Read(p []byte) (int, error)  { return len(p), nil }
-func (endless) Write(p []byte) (int, error) { return 0, errors.New("disk full") }
+func (endless) Read(p []byte) (int, error) { return len(p), nil }
+func (endless) Write([]byte) (int, error)  { return 0, errors.New("disk full") }
 
 func TestFailingStreams(t *testing.T) {
 	inFolder(t, map[string]string{"c": addToA})
