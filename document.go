@@ -5,8 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-	"regexp"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -55,65 +53,10 @@ func parseDocument(text []byte) (*Document, *Error) {
 	if err == nil {
 		return doc, nil
 	}
-	line := faultyLine(text, err)
-	switch message := err.Error(); {
-	case strings.Contains(message, "unknown anchor"):
-		err = errDangling // The parser's message quotes what may be a password.
-	case strings.Contains(message, "exceeded max depth"):
-		err = errDepth
-	case parserPrefix.MatchString(message):
-		err = errors.New(parserPrefix.ReplaceAllString(message, "invalid YAML: "))
-	}
-	failure := newError(err)
-	failure.Line = line
-	return nil, failure
+	return nil, syntaxError(splitLines(text), err)
 }
 
-var (
-	parserPrefix = regexp.MustCompile(`^yaml: (line \d+: )?`)
-	errSeveral   = refuse(ErrAmbiguous, "expected one document, found several")
-)
-
-// faultyLine returns the first line with which text fails as it does. The parser's own
-// message has the line where the enclosing block starts, or none.
-func faultyLine(text []byte, err error) int {
-	all := splitLines(text)
-	if errors.Is(err, errNotUTF8) {
-		return 1 + slices.IndexFunc(all, func(line string) bool { return !utf8.ValidString(line) })
-	}
-	// Fed a line at a time, the parser stops at the fault or soon after it.
-	try := func(count int) (read int, alike bool) {
-		feed := lineFeed{rest: all[:count]}
-		_, partial := parseYAML(&feed)
-		return count - len(feed.rest), partial != nil && partial.Error() == err.Error()
-	}
-	line, _ := try(len(all))
-	for back := 1; back > 0; {
-		if _, alike := try(max(line-back, 0)); alike {
-			line, back = line-back, back*2
-		} else {
-			back /= 2
-		}
-	}
-	return line
-}
-
-type lineFeed struct {
-	current string
-	rest    lines
-}
-
-func (f *lineFeed) Read(p []byte) (int, error) {
-	if f.current == "" {
-		if len(f.rest) == 0 {
-			return 0, io.EOF
-		}
-		f.current, f.rest = f.rest[0], f.rest[1:]
-	}
-	n := copy(p, f.current)
-	f.current = f.current[n:]
-	return n, nil
-}
+var errSeveral = refuse(ErrAmbiguous, "expected one document, found several")
 
 func parseYAML(in io.Reader) (root *yaml.Node, err error) {
 	decoder := yaml.NewDecoder(in)

@@ -2,6 +2,7 @@ package upsert_test
 
 import (
 	"errors"
+	"strings"
 	"testing"
 
 	"github.com/upsert/upsert"
@@ -70,5 +71,17 @@ func TestSyntaxErrorLine(t *testing.T) {
 		var cause *upsert.Error
 		errors.As(err, &cause)
 		same(t, text, line, cause.Line)
+	}
+}
+
+func TestSyntaxErrorNamesItsCause(t *testing.T) {
+	for text, word := range map[string]string{
+		"a:\n\tb: 1":               "tabs",
+		"```yaml\na: 1\n```":       "Markdown",
+		"a:\u00a01\nb: 1":          "non-breaking",
+		strings.Repeat("[", 20000): "1,000 levels",
+	} {
+		_, err := upsert.ParseDocument([]byte(text))
+		mentions(t, err, word)
 	}
 }
