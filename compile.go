@@ -63,7 +63,7 @@ func compileEdit(name string, s *settings, nested bool) (*listEdit, error) {
 	l := &listEdit{settings: s, rule: listRules[name], nested: nested}
 	l.wanted.rule, l.exact.rule, l.unwanted.rule, l.neighbour.rule = &l.rule, &l.rule, &l.rule, &l.rule
 
-	values, err := l.entries(s.values, name)
+	values, err := toEntries(s.values, name, s.byFlag)
 	if err != nil {
 		return nil, within("values", err)
 	}
@@ -80,20 +80,20 @@ func compileEdit(name string, s *settings, nested bool) (*listEdit, error) {
 	if l.additions = l.wanted.entries; s.allowDuplicates {
 		l.additions = values
 	}
-	if err := l.addPatterns(&l.unwanted, s.remove, name); err != nil {
+	if err := l.unwanted.addPatterns(s.remove, name, s.byFlag); err != nil {
 		return nil, within("remove", err)
 	}
-	if s.anchor != nil {
-		if err := l.addPatterns(&l.neighbour, []*yaml.Node{s.anchor}, name); err != nil {
+	if s.beside != nil {
+		if err := l.neighbour.addPatterns([]*yaml.Node{s.beside}, name, false); err != nil {
 			return nil, within("position", err)
 		}
 	}
-	l.recheck = !s.allowDuplicates && (len(s.remove) > 0 || s.byFlag || s.anchor != nil || len(l.wanted.keyed) > 1)
+	l.recheck = !s.allowDuplicates && (len(s.remove) > 0 || s.byFlag || s.beside != nil || len(l.wanted.keyed) > 1)
 	return l, nil
 }
 
-// entries converts nodes to the list's type, and groups each flag with its arguments.
-func (l *listEdit) entries(nodes []*yaml.Node, name string) (entries []entry, err error) {
+// toEntries converts nodes to the list's type, and groups each flag with its arguments.
+func toEntries(nodes []*yaml.Node, name string, byFlag bool) (entries []entry, err error) {
 	nodes = slices.Clone(nodes)
 	for i := range nodes {
 		if nodes[i], err = typed(nodes[i], name); err != nil {
@@ -103,7 +103,7 @@ func (l *listEdit) entries(nodes []*yaml.Node, name string) (entries []entry, er
 	for len(nodes) > 0 {
 		length := unitLength(nodes, len(nodes))
 		e := entry{nodes: nodes[:length:length], text: jsonText(nodes[:length]...)}
-		if flag, _ := flagOf(nodes[0]); flag != "" && l.byFlag {
+		if flag, _ := flagOf(nodes[0]); flag != "" && byFlag {
 			e.flag, e.arity = flag, arity(e.nodes)
 		}
 		entries, nodes = append(entries, e), nodes[length:]
@@ -152,14 +152,11 @@ func (l *listEdit) want(e entry, name string) (err error) {
 	return nil
 }
 
-func (l *listEdit) addPatterns(m *matcher, patterns []*yaml.Node, name string) error {
-	entries, err := l.entries(patterns, name)
+func (m *matcher) addPatterns(patterns []*yaml.Node, name string, byFlag bool) error {
+	entries, err := toEntries(patterns, name, byFlag)
 	for _, e := range entries {
 		if shapeOf(e.nodes[0]) == mapping {
 			e.key = patternKey(e.nodes[0], nil)
-		}
-		if m == &l.neighbour {
-			e.flag = ""
 		}
 		if twin := m.add(e); twin != nil && e.arity > twin.arity {
 			*twin = e

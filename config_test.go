@@ -78,6 +78,7 @@ func TestConfigAsPeopleTypeIt(t *testing.T) {
 		{"no operations", ``, `a: 1`, `a: 1`, nil},
 		{"false is as good as absent", `{path: l, values: [{a: 1}], mergeKey: a, byFlag: false, required: no}`, `l: []`, `l: [{a: 1}]`, nil},
 		{"an emptied list", `{path: l, values: [a], exclude: null, remove: null}`, `l: []`, `l: [a]`, nil},
+		{"a bare no is text, as under kustomize", `{path: l, values: [no, false]}`, `l: []`, `l: ["no", false]`, nil},
 		{"a number as a name", `{target: {name: 1}, path: l, values: [a]}`, `metadata: {name: "1"}`, `{metadata: {name: "1"}, l: [a]}`, nil},
 	})
 }

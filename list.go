@@ -10,7 +10,7 @@ import (
 // editList applies l to the entered node n, which is a list or null.
 func (e *editor) editList(n *yaml.Node, l *listEdit) *yaml.Node {
 	if shapeOf(n) == null {
-		n = &yaml.Node{Kind: yaml.SequenceNode, Tag: yaml.NodeTagSeq}
+		n = newList()
 	}
 	e.checkShape(n.Content, l)
 	edited := e.editItems(n.Content, l)

@@ -31,7 +31,7 @@ type settings struct {
 	required        bool
 
 	position position
-	anchor   *yaml.Node // The pattern of Before or After.
+	beside   *yaml.Node // The pattern of Before or After.
 }
 
 type position uint8
@@ -200,7 +200,7 @@ func at(p position) option {
 
 func beside(name string, p position, pattern any) option {
 	return func(s *settings) (err error) {
-		if s.anchor, err = toPattern(pattern); err != nil {
+		if s.beside, err = toPattern(pattern); err != nil {
 			return within(name, err)
 		}
 		return at(p)(s)

@@ -77,8 +77,8 @@ func (r *reader) adopt(n *yaml.Node, name string) *yaml.Node {
 		if !utf8.ValidString(n.Value) {
 			r.fail(errNotUTF8)
 		}
-		// NewStringRNode("yes") means text; a bare yes that was parsed, and so has a line, does not.
-		if tagOf(n) == yaml.NodeTagString || n.Tag == yaml.NodeTagString && n.Line == 0 {
+		// A bare yes is text, as kustomize reads it: a config must mean the same through every host.
+		if tagOf(n) == yaml.NodeTagString || n.ShortTag() == yaml.NodeTagString {
 			return newString(n.Value, n.Style&^(yaml.TaggedStyle|yaml.FlowStyle))
 		}
 		return &yaml.Node{Kind: yaml.ScalarNode, Tag: n.ShortTag(), Value: n.Value, Style: safeStyle(n.Value, n.Style)}

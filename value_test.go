@@ -44,7 +44,7 @@ func TestGoValues(t *testing.T) {
 		{"an unset struct overwrites nothing", upsert.Values(container{Name: "a", Ports: []port{{Port: 1}}}),
 			`[{name: a, ports: [{port: 1, targetPort: 8}]}]`, `[{name: a, ports: [{port: 1, targetPort: 8}]}]`},
 		{"a string node stays text", upsert.Values(yaml.NewStringRNode("yes")), `[]`, `["yes"]`},
-		{"a parsed node keeps its spelling", upsert.Values(yaml.MustParse("yes"), yaml.MustParse("[a]")), `[]`, `[true, [a]]`},
+		{"parsed nodes are typed as kyaml types them", upsert.Values(yaml.MustParse("yes"), yaml.MustParse("[true]")), `[]`, `["yes", [true]]`},
 	} {
 		t.Run(c.why, func(t *testing.T) {
 			nodes := parse(t, "containers: "+c.input)

@@ -116,7 +116,8 @@ func (e *editor) arrive(n *yaml.Node) *yaml.Node {
 	e.reached = true
 	l := e.op.edit
 	// Only now does a path that ends in * show the list's name, and with it the list's rule.
-	if name := e.trail[len(e.trail)-1].name; e.op.steps[len(e.op.steps)-1].kind == wildcardStep {
+	if e.op.steps[len(e.op.steps)-1].kind == wildcardStep {
+		name := e.trail[len(e.trail)-1].name
 		if _, special := listRules[name]; special {
 			var err error
 			if l, err = compileEdit(name, &e.op.settings, false); err != nil {
