@@ -1,0 +1,111 @@
+package main
+
+import (
+	"flag"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+)
+
+var (
+	allDocs    = flag.Bool("all-docs", false, "also run the pages that need other programs or the network")
+	updateDocs = flag.Bool("update-docs", false, "write what the commands print into the pages")
+
+	fence    = regexp.MustCompile("(?ms)^```(\\w+)\n(.*?)^```$")
+	fileName = regexp.MustCompile(`^(?:#|//) (\S+\.\w+)\n`)
+)
+
+// TestDocs runs each page in a copy of the repository. A block whose first line is a comment
+// with a file name is saved as that file, a console block is run and must print what it shows,
+// and any other Go block must be a part of example_test.go.
+func TestDocs(t *testing.T) {
+	if _, err := exec.LookPath("bash"); err != nil {
+		t.Skip(err)
+	}
+	root, program := must(filepath.Abs("../..")), buildCommand(t)
+	examples := strings.Join(strings.Fields(string(must(os.ReadFile(filepath.Join(root, "example_test.go"))))), " ")
+	for _, page := range append(must(filepath.Glob(filepath.Join(root, "docs", "*.md"))), filepath.Join(root, "README.md")) {
+		t.Run(filepath.Base(page), func(t *testing.T) {
+			if slices.Contains([]string{"comparison.md", "go.md", "hosts.md", "release.md"}, filepath.Base(page)) && !*allDocs {
+				t.Skip("needs -all-docs")
+			}
+			sh := newShell(t, root, filepath.Dir(program))
+			text := string(must(os.ReadFile(page)))
+			ran := fence.ReplaceAllStringFunc(text, func(block string) string {
+				parts := fence.FindStringSubmatch(block)
+				language, body := parts[1], parts[2]
+				switch name := fileName.FindStringSubmatch(body); {
+				case name != nil:
+					sh.save(name[1], body)
+				case language == "console":
+					return "```console\n" + sh.run(body) + "```"
+				case language == "go":
+					same(t, "whether this is in example_test.go:\n"+body, true, strings.Contains(examples, strings.Join(strings.Fields(body), " ")))
+				case language != "sh" && language != "text":
+					t.Errorf("nothing runs this block:\n%s", block)
+				}
+				return block
+			})
+			if *updateDocs {
+				must(0, os.WriteFile(page, []byte(ran), 0o644))
+				return
+			}
+			same(t, "page", text, ran)
+		})
+	}
+}
+
+// shell runs commands one at a time, and keeps their folder and exported variables.
+type shell struct {
+	dir, home string
+	env       []string
+}
+
+func newShell(t *testing.T, root, programs string) *shell {
+	home := must(filepath.EvalSymlinks(t.TempDir()))
+	clone := filepath.Join(home, "upsert")
+	for _, name := range []string{"cmd", "examples"} {
+		must(0, os.CopyFS(filepath.Join(clone, name), os.DirFS(filepath.Join(root, name))))
+	}
+	for _, path := range slices.Concat(must(filepath.Glob(filepath.Join(root, "*.go"))), must(filepath.Glob(filepath.Join(root, "go.*")))) {
+		must(0, os.WriteFile(filepath.Join(clone, filepath.Base(path)), must(os.ReadFile(path)), 0o644))
+	}
+	if *allDocs {
+		commit := exec.Command("bash", "-ec", "git init -qb main; git add .; git -c user.name=test -c user.email=test@example.test commit -qm test")
+		commit.Dir = clone
+		must(commit.Output())
+	}
+	return &shell{clone, home, append(os.Environ(), "GOBIN="+filepath.Join(home, "bin"),
+		"KUSTOMIZE_PLUGIN_HOME="+filepath.Join(home, ".config", "kustomize", "plugin"), "PATH="+programs+string(os.PathListSeparator)+os.Getenv("PATH"))}
+}
+
+func (s *shell) save(name, text string) {
+	path := filepath.Join(s.dir, name)
+	must(0, os.MkdirAll(filepath.Dir(path), 0o755))
+	must(0, os.WriteFile(path, []byte(text), 0o644))
+}
+
+// goProgress depends on what the module cache holds.
+var goProgress = regexp.MustCompile(`(?m)^go: (downloading|finding|found|added|upgraded|creating|to add) .*\n(\t.*\n)?`)
+
+// run returns the block's commands, each with what it printed.
+func (s *shell) run(block string) (transcript string) {
+	for line := range strings.Lines(block) {
+		command, ok := strings.CutPrefix(line, "$ ")
+		if !ok {
+			continue
+		}
+		state := filepath.Join(s.home, "state")
+		cmd := exec.Command("bash", "-c", command+`env -0 >"$0"`, state)
+		cmd.Dir, cmd.Env = s.dir, s.env
+		out := string(must(cmd.CombinedOutput()))
+		s.env = strings.Split(strings.TrimSuffix(string(must(os.ReadFile(state))), "\x00"), "\x00")
+		s.dir = s.env[slices.IndexFunc(s.env, func(v string) bool { return strings.HasPrefix(v, "PWD=") })][len("PWD="):]
+		transcript += line + goProgress.ReplaceAllString(strings.ReplaceAll(out, s.home, "~"), "")
+	}
+	return transcript
+}
