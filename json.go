@@ -10,9 +10,8 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 )
 
-// parseJSON reads valid JSON into nodes, in its key order. The YAML parser cannot stand in:
-// it refuses \/ and surrogate pairs.
-// It notes in sources the text of each collection.
+// parseJSON reads valid JSON into nodes, in its key order, and notes the text of each collection
+// in sources. The YAML parser cannot stand in: it refuses \/ and surrogate pairs.
 func parseJSON(text []byte, sources map[*yaml.Node][]byte) (*yaml.Node, error) {
 	p := jsonParser{Decoder: json.NewDecoder(bytes.NewReader(text)), text: text, sources: sources, line: 1}
 	p.UseNumber()

@@ -13,7 +13,11 @@ import (
 // nodes start; the methods here work out from that where they end.
 type lines []string
 
-const whiteSpace = " \t\r\n\u0085\u2028\u2029"
+const (
+	unicodeBreaks = "\u0085\u2028\u2029" // The parser ends a line at these too.
+	lineBreaks    = "\r\n" + unicodeBreaks
+	whiteSpace    = " \t" + lineBreaks
+)
 
 // splitLines counts lines as the YAML parser does.
 func splitLines(text []byte) lines {
@@ -30,7 +34,7 @@ func splitLines(text []byte) lines {
 	return l
 }
 
-func isBreak(r rune) bool { return strings.ContainsRune("\r\n\u0085\u2028\u2029", r) }
+func isBreak(r rune) bool { return strings.ContainsRune(lineBreaks, r) }
 
 func endsInBreak(text string) bool {
 	r, _ := utf8.DecodeLastRuneInString(text)
@@ -49,7 +53,7 @@ type span struct {
 // spans divides lines[from:to] among the entries of n, whose keys or dashes stand in column.
 // It returns nil unless n is a block collection with each entry at the start of a line.
 func (l lines) spans(n *yaml.Node, from, to int) (spans []span, column int) {
-	if n == nil || !isBlock(n) {
+	if !isBlock(n) {
 		return nil, 0
 	}
 	width := entryWidth(n)
@@ -70,7 +74,7 @@ func (l lines) spans(n *yaml.Node, from, to int) (spans []span, column int) {
 		if i+1 < len(spans) {
 			limit = spans[i+1].start
 		}
-		if l.followsIndicator(s.start) && n.Kind == yaml.MappingNode {
+		if n.Kind == yaml.MappingNode && l.followsIndicator(s.start) {
 			return nil, 0
 		}
 		s.end = l.contentEnd(n.Content[i*width+width-1], s.start, limit, column)
@@ -127,15 +131,16 @@ func (l lines) contentEnd(n *yaml.Node, start, limit, column int) int {
 	if last.Value != "" || last.Style != 0 { // The place of a missing value is that of the next token.
 		start = max(start, min(last.Line, limit)-1)
 	}
-	block, keepsBlanks := isBlockScalar(last), l.keepsBlanks(last)
 	quoted := last.Style&(yaml.SingleQuotedStyle|yaml.DoubleQuotedStyle) != 0 && strings.Contains(last.Value, "#")
 	end := limit
 	for end > start+1 && isFiller(l[end-1]) && (!quoted || !strings.ContainsAny(l[end-1], `"'`)) {
 		end--
 	}
-	if block {
+	if isBlockScalar(last) {
 		end = l.indentedEnd(end, limit, column)
-		for keepsBlanks && end < limit && isBlank(l[end]) {
+	}
+	if l.keepsBlanks(last) {
+		for end < limit && isBlank(l[end]) {
 			end++
 		}
 	}

@@ -17,6 +17,7 @@ func tagOf(n *yaml.Node) string {
 	}
 	switch tag := n.ShortTag(); tag {
 	case yaml.NodeTagString:
+		// A string "true" is hand-built, and the encoder will quote it; it leaves "yes" bare.
 		if _, ok := boolean(n.Value); ok && n.Style == 0 && !strings.EqualFold(n.Value, "true") && !strings.EqualFold(n.Value, "false") {
 			return yaml.NodeTagBool
 		}
@@ -85,7 +86,7 @@ func safeStyle(text string, style yaml.Style) yaml.Style {
 	tagged, folded := style&yaml.TaggedStyle, style&yaml.FoldedStyle != 0
 	block := folded || style&yaml.LiteralStyle != 0 || strings.Contains(text, "\n")
 	switch {
-	case block && strings.IndexAny(text, " \t\n") == 0, strings.ContainsAny(text, "\u0085\u2028\u2029"):
+	case block && strings.IndexAny(text, " \t\n") == 0, strings.ContainsAny(text, unicodeBreaks):
 		return tagged | yaml.DoubleQuotedStyle
 	case folded:
 		return tagged | yaml.LiteralStyle

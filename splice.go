@@ -146,14 +146,16 @@ func (s *splicer) write(line string) {
 // filler copies blank lines and comments.
 func (s *splicer) filler(from, to, column int) {
 	for _, line := range s.lines[from:to] {
-		switch blank := isBlank(line); {
+		blank := isBlank(line)
+		switch {
 		case blank && s.dropBlanks:
 			continue
 		case blank && s.afterBlock, strings.HasPrefix(strings.TrimLeft(line, " "), "\t"): // A tab parses only after some scalars.
 			line = strings.TrimLeft(line, " \t")
-			s.afterBlock, s.dropBlanks = s.afterBlock && blank, s.dropBlanks && blank
 		case s.afterBlock:
 			line = spaces(min(indentOf(line), column)) + strings.TrimLeft(line, " \t")
+		}
+		if !blank { // A comment ends the block scalar.
 			s.afterBlock, s.dropBlanks = false, false
 		}
 		s.out = append(s.out, line...)
