@@ -140,7 +140,11 @@ func BenchmarkFeatures(b *testing.B) {
 		}
 		b.Run(fmt.Sprint("Plan/", count), func(b *testing.B) {
 			u := compile(standardConfig(20))
-			compare(b, "parse", func() cost { return timed(func() { must(u.Plan(docs)) }) }, parsing(input))
+			plan := kio.FilterFunc(func(nodes []*yaml.RNode) ([]*yaml.RNode, error) {
+				_, err := u.Plan(nodes)
+				return nodes, err
+			})
+			compare(b, "parse", filtering(plan, input), parsing(input))
 		})
 	}
 }
