@@ -43,7 +43,12 @@ func TestBadOperations(t *testing.T) {
 		ok + "before: a, after: a":                  "two positions",
 		ok + "after: null":                          "after|null",
 		ok + "required: 1":                          "required|true or false",
-		ok + "byFlag: true, mergeKey: a":            "byFlag|mergeKey",
+		ok + "byFlag: true, mergeKey: a":            "byFlag has nothing to key",
+		ok + "exact: true, mergeKey: a":             "exact|mergeKey",
+		ok + "exact: true, remove: []":              "exact|remove",
+		ok + "exact: true, position: end":           "exact|position",
+		ok + "exact: true, onMatch: keep":           "exact|onMatch",
+		ok + "exact: true, allowDuplicates: true":   "exact|allowDuplicates",
 		ok + "allowDuplicates: true, mergeKey: a":   "allowDuplicates",
 		ok + "allowDuplicates: true, onMatch: keep": "allowDuplicates",
 		ok + "allowDuplicates: true, byFlag: true":  "allowDuplicates",
@@ -102,6 +107,9 @@ func TestSchemaAgreesWithDecoder(t *testing.T) {
 	for name, definition := range schema.Definitions {
 		decode := func(field string, value any) error {
 			operation := map[string]any{"path": "l", "values": []any{}, "remove": []any{}}
+			if field == "exact" {
+				delete(operation, "remove")
+			}
 			if name == "selector" {
 				field, value = "target", map[string]any{field: value}
 			}

@@ -2,6 +2,7 @@ package upsert_test
 
 import (
 	"errors"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -11,7 +12,7 @@ import (
 func TestRewriteKeepsText(t *testing.T) {
 	const add = `{path: l, values: [x]}`
 	for _, c := range []struct{ why, operations, input, want string }{
-		{"blank lines, spacing and folding", add, "a:   1\n\nb: >\n  c\n   d\nl:\n    -   a\n\n# e\nf: g\n  h\n", "a:   1\n\nb: >\n  c\n   d\nl:\n    -   a\n    - x\n\n# e\nf: g\n  h\n"},
+		{"blank lines, spacing and folding", add, "a:   1\n\nb: >\n  c\n   d\nl:\n    -   a\n\n# e\nf: g\n  h\n", "a:   1\n\nb: >\n  c\n   d\nl:\n    -   a\n    -   x\n\n# e\nf: g\n  h\n"},
 		{"a new list is indented like the others", add, "m:\n  - a\n", "m:\n  - a\nl:\n  - x\n"},
 		{"a comment on []", add, "l: [] # c\nm: 1\n", "l: [x] # c\nm: 1\n"},
 		{"a comment on a null", add, "l: ~ # c\nm: 1\n", "l: # c\n- x\nm: 1\n"},
@@ -24,23 +25,24 @@ func TestRewriteKeepsText(t *testing.T) {
 		{"an overwritten scalar keeps its comment", `{path: l, byFlag: true, values: [--a=2]}`, "l:\n- --a=1 # c\n", "l:\n- --a=2 # c\n"},
 		{"a block scalar that looks like comments", add, "a: |\n  b\n  # c\n\n# d\n", "a: |\n  b\n  # c\nl:\n- x\n\n# d\n"},
 		{"a block scalar that keeps blank lines", add, "a: |+\n  b\n\n", "a: |+\n  b\n\nl:\n- x\n"},
-		{"a block scalar at the very end", add, "a: |\n  b", "a: |-\n  b\nl:\n- x"},
-		{"a comment on an alias element", `{path: "m[0].l", values: [x]}`, "a: &a\n  k: v\nm:\n- *a # c\n", "a: &a\n  k: v\nm:\n# c\n- k: v\n  l:\n  - x\n"},
+		{"a block scalar at the very end stays there", add, "a: |\n  b", "l:\n- x\na: |\n  b"},
+		{"a block scalar at the very end of the list", add, "l:\n- |\n  b", "l:\n- |-\n  b\n- x"},
+		{"a comment on an alias element", `{path: "m[0].l", values: [x]}`, "a: &a\n  k: v\nm:\n- *a # c\n", "a: &a\n  k: v\nm:\n- k: v # c\n  l:\n  - x\n"},
 		{"a comment after an anchor", `{path: m.l, values: [x]}`, "m: &m # c\n  l: &l []\n", "m: &m # c\n  l: &l\n  - x\n"},
-		{"a key below its ?", add, "?\n  a\n", "a:\nl:\n- x\n"},
-		{"a list as a key", add, "l: [a]\n?\n- b\n", "l: [a, x]\n? - b\n:\n"},
+		{"a key below its ?", add, "?\n  a\n", "?\n  a\nl:\n- x\n"},
+		{"a list as a key", add, "l: [a]\n?\n- b\n", "l: [a, x]\n?\n- b\n"},
 		{"a block scalar as the last key", add, "a:\n  ? |+\n    b\n\n", "a:\n  ? |+\n    b\n\nl:\n- x\n"},
 		{"a line with a tab", add, "l: null\n  \t\n", "l:\n- x\n\n"},
-		{"a Unicode line break", add, "a: |+\u2028  b", "a: |-\u2028  b\nl:\n- x"},
+		{"a Unicode line break", add, "l:\n- |+\u2028  b", "l:\n- |-\u2028  b\n- x"},
 		{"an unused anchor stays", add, "l: &l\n- a\n", "l: &l\n- a\n- x\n"},
 		{"old data moves to its first user", add, "l: &l\n- a\nm: *l\no: *l\n", "l: &l\n- a\n- x\nm: &l-1\n- a\no: *l-1\n"},
 		{"a new key follows <<", `{path: m.l, values: [x]}`, "a: &a {l: [a]}\nm:\n  <<: *a\n", "a: &a {l: [a]}\nm:\n  <<: *a\n  l: [a, x]\n"},
-		{"a flow document", add, "# a\n--- {k: , l: [a]}\n# b\n", "# a\n---\n{k: null, l: [a, x]}\n# b\n"},
+		{"a flow document", add, "# a\n--- {k: , l: [a]}\n# b\n", "# a\n--- {k: , l: [a, x]}\n# b\n"},
 		{"text in flow style keeps its quoting", add, "l: [--url=http://a, 'b']\n", "l: [--url=http://a, 'b', x]\n"},
-		{"JSON", add, "{\n  \"a\": \"\\/\\ud83d\\ude00\"\n}\n", "{\n  \"a\": \"/😀\",\n  \"l\": [\n    \"x\"\n  ]\n}\n"},
+		{"JSON", add, "{\n  \"a\": \"\\/\\ud83d\\ude00\"\n}\n", "{\n  \"a\": \"\\/\\ud83d\\ude00\",\n  \"l\": [\n    \"x\"\n  ]\n}\n"},
 		{"unchanged JSON", add, `{"l" : ["x", "\\/"]}`, `{"l" : ["x", "\\/"]}`},
-		{"unchanged JSON that is no YAML", add, `{"l" : ["x", "\/"]}`, `{"l" : ["x", "/"]}`},
-		{"JSON off the path keeps its layout", add, "{\n \"a\": [1,  2]\n}", "{\n \"a\": [1,  2],\n \"l\": [\n  \"x\"\n ]\n}"},
+		{"unchanged JSON that is no YAML", add, `{"l" : ["x", "\/"]}`, `{"l" : ["x", "\/"]}`},
+		{"JSON off the path keeps its layout", add, "{\n \"a\": [1,  2]\n}", "{\n \"a\": [1,  2],\n \"l\": [\"x\"]\n}"},
 	} {
 		t.Run(c.why, func(t *testing.T) {
 			same(t, "text", c.want, must(rewrite(must(config(c.operations)), c.input)))
@@ -67,7 +69,7 @@ func TestSyntaxErrorLine(t *testing.T) {
 		"{\n\"a\": \"\xe9\"\n}":           2,
 	} {
 		_, err := upsert.ParseDocument([]byte(text))
-		mentions(t, err, "!hunter2", "!line")
+		mentions(t, err, "!hunter2", fmt.Sprintf("line %d: ", line), "!: line")
 		var cause *upsert.Error
 		errors.As(err, &cause)
 		same(t, text, line, cause.Line)

@@ -15,9 +15,9 @@ import (
 // The race detector is the main assertion.
 func TestSharedBetweenGoroutines(t *testing.T) {
 	u := must(config(`{target: {name: "w.*", namespace: default, labelSelector: "!a"}, path: containers,
-		remove: [{name: old}], values: [{name: a, args: [--b], env: [{name: A}], gone: null}]},
+		remove: [{name: old}], values: [{name: a, args: [--b], env: [{name: A}], tty: null}]},
 		{path: text.yaml(), values: [a]}`))
-	const input = `{metadata: {name: web}, x: &x {args: [--a], gone: 1}, containers: [{<<: *x, name: a}, &o {name: old}], z: *o}`
+	const input = `{metadata: {name: web}, x: &x {args: [--a], tty: true}, containers: [{<<: *x, name: a}, &o {name: old}], z: *o}`
 	shared, stream := parse(t, input), u.Stream()
 	want := fmt.Sprint(lines(must(u.Plan(shared))), encode(must(u.Filter(parse(t, input)))...))
 	var workers sync.WaitGroup

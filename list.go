@@ -2,204 +2,213 @@ package upsert
 
 import (
 	"slices"
-	"strings"
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 )
 
-// editList applies l to the entered node n, which is a list or null.
-func (e *editor) editList(n *yaml.Node, l *listEdit) *yaml.Node {
-	if shapeOf(n) == null {
-		n = newList()
+// listTools is what the edits of lists use, for one operation on one resource.
+type listTools struct {
+	reader  *reader
+	indexes listIndexes
+}
+
+// listEditor is one edit of one list.
+type listEditor struct {
+	listTools
+	edit *listEdit
+	at   place     // The list as it stands now.
+	log  *[]Change // Nil if nobody asks.
+
+	changed  bool
+	insertAt int      // Where new elements go.
+	position Position // How that place was chosen.
+}
+
+// editList is the one list edit. The node at the place is a list or null.
+func (t listTools) editList(at place, edit *listEdit, log *[]Change) (*yaml.Node, error) {
+	lengthBefore := len(at.elements())
+	l := listEditor{listTools: t, edit: edit, at: at, log: log}
+	if err := l.run(); err != nil || !l.changed {
+		return nil, err
 	}
-	e.checkShape(n.Content, l)
-	edited := e.editItems(n.Content, l)
-	if !edited.changed {
+	if !edit.options.exact {
+		if err := checkPolicy(&at, lengthBefore, len(l.at.elements())); err != nil {
+			return nil, err
+		}
+	}
+	if edit.recheck {
+		again := listEditor{listTools: t, edit: edit, at: l.at}
+		if err := again.run(); err != nil || again.changed {
+			return nil, refuse(ErrAmbiguous, "a second run would not leave the result alone, since the operation's parts work "+
+				"against each other; narrow remove or the position, use onMatch: replace, or split the operation")
+		}
+	}
+	return l.at.node, nil
+}
+
+// run removes, updates what is there, and adds what is not.
+func (l *listEditor) run() error {
+	if l.edit.options.exact {
+		return l.makeExact()
+	}
+	if err := l.checkShape(); err != nil {
+		return err
+	}
+	l.findInsertionPoint()
+	if err := l.remove(); err != nil {
+		return err
+	}
+
+	var hitBuffer [8]hit
+	var outcomeBuffer [16]outcome
+	hits := l.find(&l.edit.wanted, hitBuffer[:0])
+	outcomes := append(outcomeBuffer[:0], make([]outcome, len(l.edit.additions))...)
+	if err := l.update(hits, outcomes); err != nil {
+		return err
+	}
+	l.add(outcomes)
+	if !l.changed {
 		return nil
 	}
-	if l.recheck && e.editItems(edited.nodes, l).changed {
-		e.fail(refuse(ErrAmbiguous, "a second run would change the result again, since the operation's parts work against "+
-			"each other; narrow remove or the position, use onMatch: replace, or split the operation"))
+	if err := l.checkNames(outcomes); err != nil {
+		return err
 	}
-	out := e.withContent(n, edited.nodes)
-	out.FootComment = joinComments(edited.comments, out.FootComment)
-	return out
+	return l.checkReferences(outcomes)
 }
 
-// items is the content of a list as it is being edited. Until it has changed, it is the input's.
-type items struct {
+// outcome is what has become of one of the values.
+type outcome uint8
+
+const (
+	missing outcome = iota
+	present
+	written
+)
+
+// find appends every occurrence of m's entries, in list order.
+func (l *listEditor) find(m *matcher, hits []hit) []hit {
+	if len(m.entries) == 0 {
+		return hits
+	}
+	var buffer [32]int
+	for _, i := range l.candidates(buffer[:0], m.lookups) {
+		hits = m.appendHits(hits, l.reader, l.at.view, i)
+	}
+	return hits
+}
+
+// element returns the place of element i, with a typing that the caller chooses.
+func (l *listEditor) element(i int, t typing) place {
+	return l.at.intoElement(l.reader.element(l.at.view, i), i, t)
+}
+
+// writable returns the list in a form that may be written to.
+func (l *listEditor) writable() *yaml.Node {
+	if !l.changed {
+		l.at.node = l.at.draft.writable(l.at.view, list)
+		l.changed = true
+	}
+	return l.at.node
+}
+
+// record logs a change, of which the caller gives what happened to which value on which line.
+func (l *listEditor) record(c Change) {
+	if l.log == nil {
+		return
+	}
+	c.Path, c.NewElement = formatPath(l.at.path), l.at.created
+	neighbour := ""
+	if entries := l.edit.neighbour.entries; len(entries) > 0 {
+		neighbour = entries[0].text
+	}
+	c.Detail = c.detail(neighbour)
+	*l.log = append(*l.log, c)
+}
+
+// splice puts nodes in the place of the elements from:to. The first nodes stand in for the first of
+// those elements, and any other elements are removed.
+type splice struct {
+	from, to int
 	nodes    []*yaml.Node
-	changed  bool
-	comments string // Those that stood below a removed element, and are not about it.
 }
 
-// editItems is the one list edit: remove, update what is there, add what is not.
-func (e *editor) editItems(nodes []*yaml.Node, l *listEdit) items {
-	s := items{nodes: nodes}
-	e.remove(&s, l)
-	var room [16]hit
-	hits := l.wanted.find(&e.reader, s.nodes, room[:0])
-	if l.onMatch != Keep && len(hits) > 0 {
-		e.update(&s, l, hits)
+// apply makes splices that are in list order. Removals may overlap.
+func (l *listEditor) apply(splices ...splice) {
+	if len(splices) == 0 {
+		return
 	}
-	e.add(&s, l, hits)
-	return s
+	list := l.writable()
+	start, done, shift := splices[0].from, splices[0].from, 0
+	var buffer [8]*yaml.Node
+	window := buffer[:0]
+	var offsets []int
+	for _, s := range splices {
+		from := max(s.from, done)
+		to := max(s.to, from)
+		window = append(window, list.Content[done:from]...)
+		if l.indexes[list] != nil {
+			offsets = append(offsets, start+len(window))
+		}
+		window = append(window, s.nodes...)
+		l.discard(list.Content[min(from+len(s.nodes), to):to])
+		if to <= l.insertAt {
+			shift += len(s.nodes) - (to - from)
+		} else if from < l.insertAt {
+			shift += from - l.insertAt
+		}
+		done = to
+	}
+	list.Content = slices.Replace(list.Content, start, done, window...)
+	l.insertAt += shift
+	for i, offset := range offsets {
+		l.indexes.noteWritten(l.reader, l.at.view, offset, offset+len(splices[i].nodes))
+	}
 }
 
-func (e *editor) checkShape(nodes []*yaml.Node, l *listEdit) {
-	for _, pair := range [...][2]shape{{scalar, mapping}, {mapping, scalar}} {
-		if value, other := pair[0], pair[1]; l.shapes[value] && holdsOnly(nodes, other) {
-			e.fail(refuse(ErrWrongType, "a value is %s, but each element of this list is %s; write the value as one too", value, other))
+// discard is told of the elements that leave the writable list.
+func (l *listEditor) discard(elements []*yaml.Node) {
+	l.at.draft.anchors.noteMoved(elements...)
+	for _, n := range elements {
+		if n != nil { // A comment below an element is not about it.
+			l.at.node.FootComment = joinComments(l.at.node.FootComment, n.FootComment)
 		}
 	}
 }
 
+func (l *listEditor) checkShape() error {
+	for _, pair := range [...][2]shape{{scalar, mapping}, {mapping, scalar}} {
+		value, other := pair[0], pair[1]
+		if l.edit.hasShape[value] && holdsOnly(l.at.elements(), other) {
+			return refuse(ErrWrongType, "a value is %s, but each element of this list is %s; write the value as one too", value, other)
+		}
+	}
+	return nil
+}
+
+// holdsOnly reports whether some nodes have the wanted shape, and all others are null.
 func holdsOnly(nodes []*yaml.Node, want shape) (found bool) {
 	for _, n := range nodes {
-		if s := shapeOf(n); s == want {
+		switch shapeOf(n) {
+		case want:
 			found = true
-		} else if s != null {
+		case null:
+		default:
 			return false
 		}
 	}
 	return found
 }
 
-func (e *editor) remove(s *items, l *listEdit) {
-	hits := l.unwanted.find(&e.reader, s.nodes, nil)
-	if len(hits) == 0 {
-		return
+// checkPolicy refuses to turn around the meaning of a NetworkPolicy's rule.
+func checkPolicy(at *place, lengthBefore, lengthAfter int) error {
+	switch {
+	case !at.typ.traits().emptyIsAll:
+	case lengthBefore > 0 && lengthAfter == 0:
+		return refuse(ErrAmbiguous, "an empty list here allows everything; remove the whole rule, "+
+			"or give this list exact: true and no values if you mean that")
+	case lengthBefore == 0 && lengthAfter > 0 && !at.created:
+		return refuse(ErrAmbiguous, "an empty list here allows everything, so a first element would narrow the rule; "+
+			"add a new rule, or give this list exact: true if you mean that")
 	}
-	spared := make([]bool, len(s.nodes))
-	for _, h := range l.exact.find(&e.reader, s.nodes, nil) {
-		for i := h.from; i < h.to; i++ {
-			spared[i] = true
-		}
-	}
-	swaps := swaps{}
-	for _, h := range hits {
-		if !slices.Contains(spared[h.from:h.to], false) {
-			continue
-		}
-		pattern := &l.unwanted.entries[h.entry]
-		if _, bare := flagOf(pattern.nodes[0]); bare && pattern.flag != "" && pattern.arity == 0 && unitLength(s.nodes[h.from:], 1) > 1 {
-			e.fail(refuse(ErrAmbiguous, "%[1]s is followed by a word that may be its argument; "+
-				"remove %[1]s=x to take the word too, or %[1]s=true to leave it", pattern.flag))
-		}
-		if swaps.drop(h) {
-			e.record(l, Removed, pattern, byName(pattern))
-		}
-	}
-	e.rebuild(s, swaps)
-}
-
-func (e *editor) update(s *items, l *listEdit, hits []hit) {
-	swaps := swaps{}
-	var flags map[int][]hit
-	for _, h := range hits {
-		switch value := &l.wanted.entries[h.entry]; {
-		case value.flag != "":
-			if flags == nil {
-				flags = map[int][]hit{}
-			}
-			flags[h.entry] = append(flags[h.entry], h)
-		case value.key != nil:
-			old := s.nodes[h.from]
-			if earlier := swaps[h.from]; earlier != nil {
-				old = earlier[0]
-			}
-			e.push(step{kind: indexStep, index: h.from})
-			updated := e.overlay(old, value.nodes[0], value.patch)
-			if e.pop(); updated != nil {
-				swaps[h.from] = []*yaml.Node{e.replacing(old, updated)}
-				e.record(l, Updated, value, how(value))
-			}
-		}
-	}
-	for _, h := range hits {
-		if all := flags[h.entry]; all != nil && all[0] == h {
-			e.updateFlag(s.nodes, l, all, swaps)
-		}
-	}
-	e.rebuild(s, swaps)
-}
-
-// updateFlag puts a flag's values in the place of the first of its occurrences.
-func (e *editor) updateFlag(nodes []*yaml.Node, l *listEdit, occurrences []hit, swaps swaps) {
-	first := occurrences[0]
-	value := &l.wanted.entries[first.entry]
-	same := func(a, b *yaml.Node) bool { return l.wanted.token(&e.reader, a) == l.wanted.token(&e.reader, b) }
-	var present []*yaml.Node
-	for _, h := range occurrences {
-		present = append(present, nodes[h.from:h.to]...)
-	}
-	if slices.EqualFunc(present, value.nodes, same) {
-		return
-	}
-	for _, h := range occurrences {
-		swaps.drop(h)
-	}
-	for i, n := range value.nodes {
-		at := min(first.from+i, first.to-1)
-		switch old := nodes[at]; {
-		case at < first.from+i:
-			n = clone(n)
-		case same(old, n):
-			n = old
-		default:
-			n = e.replacing(old, clone(n))
-		}
-		swaps[at] = append(swaps[at], n)
-	}
-	e.record(l, Updated, value, byName(value))
-}
-
-// swaps maps an index in a list to the nodes that take its place: none, to remove it.
-type swaps map[int][]*yaml.Node
-
-// drop removes an occurrence, and reports whether any of it was still there.
-func (s swaps) drop(h hit) bool {
-	before := len(s)
-	for i := h.from; i < h.to; i++ {
-		s[i] = nil
-	}
-	return len(s) > before
-}
-
-func (e *editor) rebuild(s *items, swaps swaps) {
-	if len(swaps) == 0 {
-		return
-	}
-	out := newList(make([]*yaml.Node, 0, len(s.nodes))...)
-	var comments []string
-	for i, old := range s.nodes {
-		nodes, swapped := swaps[i]
-		if !swapped {
-			out.Content = append(out.Content, old)
-		} else if len(nodes) == 0 && old != nil {
-			if e.discard(old); old.FootComment != "" {
-				comments = append(comments, old.FootComment)
-			}
-		}
-		for _, n := range nodes {
-			if out.Content = append(out.Content, n); n != old {
-				place(out, len(out.Content)-1, n)
-			}
-		}
-	}
-	*s = items{out.Content, true, joinComments(s.comments, strings.Join(comments, "\n"))}
-}
-
-func how(value *entry) string {
-	if value.patch != nil {
-		return "merged"
-	}
-	return "replaced"
-}
-
-func byName(value *entry) string {
-	if value.flag != "" {
-		return "by flag"
-	}
-	return ""
+	return nil
 }

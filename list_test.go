@@ -15,7 +15,7 @@ func TestIdentity(t *testing.T) {
 		{"null and {} elements stay", `{path: l, values: [{a: 1}]}`, `l: [null, {}]`, `l: [null, {}, {a: 1}]`, nil},
 		{"a list is a value", `{path: l, values: [[a], [b]]}`, `l: [[a]]`, `l: [[a], [b]]`, nil},
 		{"elements are read as the fixed type", `{path: args, values: [--port, 80]}`, `args: [--port, 80]`, `args: [--port, 80]`, nil},
-		{"conversion keeps the text", `{path: args, values: [1.10, on, 010]}`, `a: 1`, `{a: 1, args: ["1.10", "on", "010"]}`, nil},
+		{"conversion keeps the text", `{path: args, values: ["1.10", on, 010]}`, `a: 1`, `{a: 1, args: ["1.10", "on", "010"]}`, nil},
 		{"nested lists are converted", `{path: containers, values: [{name: a, args: [1]}]}`, `containers: []`, `containers: [{name: a, args: ["1"]}]`, nil},
 		{"a group is a number", `{path: supplementalGroups, values: [wheel]}`, `a: 1`, `integers|wheel`, upsert.ErrWrongType},
 		{"a forgotten quote makes an object", `{path: args, values: [{--a: b}]}`, `a: 1`, `quote it`, upsert.ErrWrongType},
@@ -54,14 +54,15 @@ func TestFlags(t *testing.T) {
 
 func TestMerge(t *testing.T) {
 	runEdits(t, []edit{
-		{"every match is merged", `{path: containers, values: [{name: a, b: 1}]}`, `containers: [{name: a}, {name: a}]`, `containers: [{name: a, b: 1}, {name: a, b: 1}]`, nil},
-		{"a nested null deletes", `{path: containers, values: [{name: a, m: {b: null, c: 2}}]}`, `containers: [{name: a, m: {a: 1, b: 1}}]`, `containers: [{name: a, m: {a: 1, c: 2}}]`, nil},
+		{"every match is merged", `{path: containers, mergeKey: name, values: [{name: a, b: 1}]}`, `containers: [{name: a}, {name: a}]`, `containers: [{name: a, b: 1}, {name: a, b: 1}]`, nil},
+		{"a nested null deletes", `{path: containers, mergeKey: name, values: [{name: a, m: {b: null, c: 2}}]}`, `containers: [{name: a, m: {a: 1, b: 1}}]`, `containers: [{name: a, m: {a: 1, c: 2}}]`, nil},
 		{"nulls are not added", `{path: containers, values: [{name: a, m: {b: null}, env: [{name: A, value: null}]}]}`, `containers: []`, `containers: [{name: a, m: {}, env: [{name: A}]}]`, nil},
 		{"a new nested list is added as written", `{path: containers, values: [{name: a, args: [-v, -v]}]}`, `containers: [{name: a}]`, `containers: [{name: a, args: [-v, -v]}]`, nil},
-		{"a list is never clobbered", `{path: containers, values: [{name: a, l: x}]}`, `containers: [{name: a, l: [b]}]`, `containers[0].l|onMatch: replace`, upsert.ErrWrongType},
-		{"a nested name is taken", `{path: containers, values: [{name: a, l: [{name: b, v: 2}]}]}`, `containers: [{name: a, l: [{name: b}]}]`, `operation of its own`, upsert.ErrAmbiguous},
-		{"a volume keeps what is no source", `{path: volumes, values: [{name: a, secret: {}}]}`, `volumes: [{name: a, emptyDir: null, extra: {}}]`, `volumes: [{name: a, secret: {}, extra: {}}]`, nil},
-		{"replace drops nested fields", `{path: containers, onMatch: replace, values: [{name: a, m: {b: 1}, l: [b]}]}`,
+		{"a list is never clobbered", `{path: containers, mergeKey: name, values: [{name: a, l: x}]}`, `containers: [{name: a, l: [b]}]`, `containers[0].l|onMatch: replace`, upsert.ErrWrongType},
+		{"a nested name is taken", `{path: containers, mergeKey: name, values: [{name: a, l: [{name: b, v: 2}]}]}`, `containers: [{name: a, l: [{name: b}]}]`, `operation of its own`, upsert.ErrAmbiguous},
+		{"a volume keeps what is no source", `{path: spec.volumes, values: [{name: a, secret: {}}]}`,
+			pod(`volumes: [{name: a, emptyDir: null, extra: {}}]`), pod(`volumes: [{name: a, secret: {}, extra: {}}]`), nil},
+		{"replace drops nested fields", `{path: containers, mergeKey: name, onMatch: replace, values: [{name: a, m: {b: 1}, l: [b]}]}`,
 			`containers: [{name: a, m: {a: 1}, l: [a]}]`, `containers: [{name: a, m: {b: 1}, l: [b]}]`, nil},
 	})
 }
@@ -93,7 +94,7 @@ func TestAliases(t *testing.T) {
 		{"an alias as a key", `{path: m.l, values: [2]}`, `{k: &k l, m: {*k : [1]}}`, `{k: l, m: {l: [1, 2]}}`, nil},
 		{"the first merge wins", `{path: m.l, values: [3]}`, `{a: &a {l: [1]}, b: &b {l: [2]}, m: {<<: [*a, *b]}}`, `{a: {l: [1]}, b: {l: [2]}, m: {l: [1, 3]}}`, nil},
 		{"two merges supply one key", `{path: m.l, values: [3]}`, `{a: &a {l: [1]}, m: {<<: *a, <<: {l: [2]}}}`, `duplicate key`, upsert.ErrAmbiguous},
-		{"a merged field is deleted", `{path: containers, values: [{name: a, b: null}]}`, `{x: &x {b: 1, c: [1]}, containers: [{<<: *x, name: a}]}`, `{x: {b: 1, c: [1]}, containers: [{name: a, c: [1]}]}`, nil},
+		{"a merged field is deleted", `{path: containers, mergeKey: name, values: [{name: a, b: null}]}`, `{x: &x {b: 1, c: [1]}, containers: [{<<: *x, name: a}]}`, `{x: {b: 1, c: [1]}, containers: [{name: a, c: [1]}]}`, nil},
 		{"an overwritten scalar's anchor", `{path: env, values: [{name: A, value: b}]}`, `{env: [{name: A, value: &v a}], x: *v}`, `{env: [{name: A, value: b}], x: a}`, nil},
 		{"a merged element is compared as data", `{path: l, values: [{a: 1, b: 2}]}`, `{x: &x {a: 1, b: 1}, l: [{<<: *x, b: 2}]}`, `{x: {a: 1, b: 1}, l: [{a: 1, b: 2}]}`, nil},
 		{"aliases in a config", `{path: a, values: &v [{<<: &m {k: 1}, j: 2}]}, {path: b, values: *v}, {path: c, values: [*m]}`, `z: 1`, `{z: 1, a: [{k: 1, j: 2}], b: [{k: 1, j: 2}], c: [{k: 1}]}`, nil},

@@ -18,59 +18,38 @@ func (o option) apply(s *settings) error { return o(s) }
 
 // settings is what the options of one operation add up to.
 type settings struct {
-	target  []SelectorOption
-	exclude []Selector
-
-	values, remove []*yaml.Node
-	hasWork        bool // Values or Remove was given, if only with nothing in it.
-
-	mergeKey        key
-	onMatch         Strategy
-	byFlag          bool
-	allowDuplicates bool
-	required        bool
-
-	position position
-	beside   *yaml.Node // The pattern of Before or After.
+	target   Selector
+	exclude  []Selector
+	required bool
+	edit     editOptions
 }
 
-type position uint8
+// editOptions is the options that say what happens to a list.
+type editOptions struct {
+	values, remove       []*yaml.Node
+	hasValues, hasRemove bool // The option was given, if only with nothing in it.
 
-const (
-	unspecified position = iota
-	atEnd
-	atStart
-	before
-	after
-)
+	mergeKey        [][]string
+	onMatch         Strategy // Empty if it is not given.
+	byFlag          bool
+	allowDuplicates bool
+	exact           bool
 
-// check refuses options that contradict each other.
-func (s *settings) check() error {
-	switch {
-	case !s.hasWork:
-		return errors.New("the operation has neither values nor remove")
-	case s.allowDuplicates && (s.mergeKey != nil || s.onMatch != "" || s.byFlag):
-		return errors.New("allowDuplicates never looks for a match, so it cannot go with mergeKey, onMatch or byFlag")
-	case s.byFlag && s.mergeKey != nil:
-		return errors.New("byFlag makes the flag the key, so it cannot go with mergeKey")
-	}
-	return nil
+	position  Position   // Empty if it is not given.
+	neighbour *yaml.Node // The pattern of Before or After.
 }
 
 // Target limits the operation to the resources that meet all of opts.
 // Without it, the operation applies to every resource.
 func Target(opts ...SelectorOption) Option {
-	return option(func(s *settings) error {
-		target, err := NewSelector(opts...)
-		s.target = append(s.target, target)
-		return within("target", err)
-	})
+	return option(func(s *settings) error { return within("target", s.target.add(opts)) })
 }
 
 // Exclude leaves alone the resources that meet all of opts. Repeat it to exclude more.
 func Exclude(opts ...SelectorOption) Option {
 	return option(func(s *settings) error {
-		excluded, err := NewSelector(opts...)
+		var excluded Selector
+		err := excluded.add(opts)
 		s.exclude = append(s.exclude, excluded)
 		return within("exclude", err)
 	})
@@ -78,19 +57,19 @@ func Exclude(opts ...SelectorOption) Option {
 
 // Values gives the elements that the list must have. Repeat it to mix Go types.
 //
-// A value is a scalar, a map, a struct or a *yaml.RNode. Structs are read by their json tags,
-// and omitempty also leaves out a zero struct, so that the unset TargetPort of a
-// corev1.ServicePort does not overwrite a port. A slice is refused, since it is nearly always a
-// forgotten "..."; to add a list to a list, pass a *yaml.RNode. [New] copies the values.
+// A value is a scalar, a map, a struct or a *yaml.RNode. Structs are read by their json tags.
+// A nil field of a struct is absent, and so is a zero struct that is tagged omitempty; to delete
+// a field, use a map with a nil value. A slice is refused, since it is nearly always a forgotten
+// "..."; to add a list to a list, pass a *yaml.RNode. [New] copies the values.
 func Values[T any](values ...T) Option {
 	return option(func(s *settings) error {
-		s.hasWork = true
+		s.edit.hasValues = true
 		for _, v := range values {
-			n, err := toNode(v)
+			n, err := toValue(v)
 			if err != nil {
-				return within(fmt.Sprintf("values[%d]", len(s.values)), err)
+				return within(fmt.Sprintf("values[%d]", len(s.edit.values)), err)
 			}
-			s.values = append(s.values, n)
+			s.edit.values = append(s.edit.values, n)
 		}
 		return nil
 	})
@@ -99,17 +78,17 @@ func Values[T any](values ...T) Option {
 // Remove takes out every element that fits one of the patterns, before values are added,
 // but never one that equals one of the operation's values. It creates nothing.
 //
-// A scalar pattern fits an equal element. An object fits an element that has all of its
-// fields. A flag and its arguments are removed together.
+// A scalar pattern fits an equal element. An object fits an element that has all of its fields;
+// the zero fields of a struct do not count. A flag and its arguments are removed together.
 func Remove[T any](patterns ...T) Option {
 	return option(func(s *settings) error {
-		s.hasWork = true
+		s.edit.hasRemove = true
 		for _, p := range patterns {
 			n, err := toPattern(p)
 			if err != nil {
-				return within(fmt.Sprintf("remove[%d]", len(s.remove)), err)
+				return within(fmt.Sprintf("remove[%d]", len(s.edit.remove)), err)
 			}
-			s.remove = append(s.remove, n)
+			s.edit.remove = append(s.edit.remove, n)
 		}
 		return nil
 	})
@@ -127,7 +106,7 @@ func MergeKey(fields ...string) Option {
 			if err != nil {
 				return within(fmt.Sprintf("mergeKey %q", name), err)
 			}
-			s.mergeKey = append(s.mergeKey, keyField{path: path})
+			s.edit.mergeKey = append(s.edit.mergeKey, path)
 		}
 		return nil
 	})
@@ -138,10 +117,10 @@ type Strategy string
 
 const (
 	// Merge is the default. It lays the value over the element: mappings merge, scalars overwrite,
-	// a null deletes its field, and nested lists are upserted. A nested command and an env entry
-	// are replaced whole, and a volume that is given another source drops its old one.
+	// a null deletes its field, and nested lists are upserted. A nested command and an env entry are
+	// replaced whole. Where Kubernetes allows one of several fields, giving one drops the others.
 	Merge Strategy = "merge"
-	// Replace swaps the element for the value.
+	// Replace makes the element equal to the value.
 	Replace Strategy = "replace"
 	// Keep leaves the element as it is.
 	Keep Strategy = "keep"
@@ -153,23 +132,30 @@ func OnMatch(strategy Strategy) Option {
 		if strategy != Merge && strategy != Replace && strategy != Keep {
 			return fmt.Errorf("onMatch: expected merge, replace or keep, found %q", strategy)
 		}
-		if s.onMatch != "" && s.onMatch != strategy {
-			return fmt.Errorf("onMatch: both %s and %s are given; choose one", s.onMatch, strategy)
+		if s.edit.onMatch != "" && s.edit.onMatch != strategy {
+			return fmt.Errorf("onMatch: both %s and %s are given; choose one", s.edit.onMatch, strategy)
 		}
-		s.onMatch = strategy
+		s.edit.onMatch = strategy
 		return nil
 	})
 }
 
 // ByFlag makes a flag's name its key: every occurrence, as --f=v or as --f v, gives way to the
-// operation's values for that flag, at the place of the first. [Remove] goes by name too.
+// operation's values for that flag, at the place of the first. It keys NAME=value by its name too,
+// and reaches the lists inside a merged value. [Remove], [Before] and [After] then go by name.
 func ByFlag() Option {
-	return option(func(s *settings) error { s.byFlag = true; return nil })
+	return option(func(s *settings) error { s.edit.byFlag = true; return nil })
+}
+
+// Exact makes the list equal to the values, in their order and with their repeats. Elements that
+// stay keep their comments. It goes with no other option about matching, removal or position.
+func Exact() Option {
+	return option(func(s *settings) error { s.edit.exact = true; return nil })
 }
 
 // AllowDuplicates adds every value, there or not. Such an operation is not idempotent.
 func AllowDuplicates() Option {
-	return option(func(s *settings) error { s.allowDuplicates = true; return nil })
+	return option(func(s *settings) error { s.edit.allowDuplicates = true; return nil })
 }
 
 // Required makes it an [ErrNotFound] if the operation reaches no list in the whole input.
@@ -178,39 +164,33 @@ func Required() Option {
 }
 
 // AtStart puts new elements first instead of last.
-func AtStart() Option { return at(atStart) }
+func AtStart() Option { return atPosition(PositionStart) }
 
-// Before puts new elements before the first element that fits the pattern (see [Remove]),
-// or last if none fits.
-func Before(pattern any) Option { return beside("before", before, pattern) }
+// Before puts new elements before the first element that fits the pattern (see [Remove]), or last
+// if none fits. The place is found before anything is removed.
+func Before(pattern any) Option { return beside(PositionBefore, pattern) }
 
-// After puts new elements after the last element that fits the pattern (see [Remove]),
-// or last if none fits. After a flag means after its arguments too.
-func After(pattern any) Option { return beside("after", after, pattern) }
+// After puts new elements after the last element that fits the pattern (see [Remove]), or last if
+// none fits. After a flag means after its arguments too.
+func After(pattern any) Option { return beside(PositionAfter, pattern) }
 
-func at(p position) option {
+func atPosition(p Position) option {
 	return func(s *settings) error {
-		if s.position != unspecified {
+		if s.edit.position != "" {
 			return errors.New("two positions are given; choose one of position, before and after")
 		}
-		s.position = p
+		s.edit.position = p
 		return nil
 	}
 }
 
-func beside(name string, p position, pattern any) option {
-	return func(s *settings) (err error) {
-		if s.beside, err = toPattern(pattern); err != nil {
-			return within(name, err)
+func beside(p Position, pattern any) option {
+	return func(s *settings) error {
+		neighbour, err := toPattern(pattern)
+		if err != nil {
+			return within(string(p), err)
 		}
-		return at(p)(s)
+		s.edit.neighbour = neighbour
+		return atPosition(p)(s)
 	}
-}
-
-// within says which field err, if there is one, is about.
-func within(field string, err error) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("%s: %w", field, err)
 }

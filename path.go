@@ -3,8 +3,6 @@ package upsert
 import (
 	"strconv"
 	"strings"
-
-	"sigs.k8s.io/kustomize/kyaml/yaml"
 )
 
 type stepKind uint8
@@ -15,164 +13,193 @@ const (
 	numberStep                   // .0, an index or a key
 	wildcardStep                 // [*]
 	filterStep                   // [name=app]
+	flagStep                     // [--flag]
 	podSpecStep                  // $podSpec
 	yamlStep                     // .yaml()
 	jsonStep                     // .json()
+	splitStep                    // .split(",")
 )
 
-// step is one part of a path.
+// step is one part of a parsed path.
 type step struct {
-	kind   stepKind
-	name   string     // The field, or the text that a filter looks for.
-	index  int        // The element.
-	key    []string   // The field that a filter reads.
-	create *yaml.Node // The element that a ? adds.
+	kind    stepKind
+	name    string // The field, the flag or the separator.
+	index   int
+	filter  filter
+	trusted bool // The field is quoted, so a Kubernetes type need not have it.
+	creates bool // A ? follows.
+
+	number    int  // The step's index in its path.
+	end       int  // The offset in the path's text at which the step ends.
+	mustExist bool // The field is on the way to a pod spec, and is never created.
 }
 
-func parsePath(text string) ([]step, error) {
-	p := pathParser{text: text, rest: strings.TrimSpace(text)}
-	var steps []step
+// readsString reports whether the step goes into the text of a string.
+func (s *step) readsString() bool {
+	return s.kind == yamlStep || s.kind == jsonStep || s.kind == splitStep
+}
+
+func parsePath(text string) ([]*step, error) {
+	p := newPathParser(text)
+	var steps []*step
+	add := func(s *step) {
+		s.number, s.end = len(steps), p.offset()
+		steps = append(steps, s)
+	}
+	if first := p.firstStep(); first != nil {
+		add(first)
+	}
+	for p.rest != "" {
+		if len(steps) > 0 && steps[len(steps)-1].kind == flagStep && !p.atStringStep() {
+			p.fail(afterFlag)
+		}
+		add(p.step())
+	}
+
+	switch last := len(steps) - 1; {
+	case strings.TrimSpace(text) == "$":
+	case last >= 0 && steps[last].kind == flagStep:
+		p.fail(afterFlag)
+	case last < 0, steps[last].kind == podSpecStep, steps[last].kind == filterStep, steps[last].creates:
+		p.fail("the path must end at a list; add the list's field")
+	}
+	return steps, p.err
+}
+
+const afterFlag = `a flag's value is a string, not a list; add .split(",") to edit its parts, ` +
+	"or end the path at the list and use byFlag to set it"
+
+// firstStep reads what may stand only at the start. It returns nil if that is no step.
+func (p *pathParser) firstStep() *step {
 	first := p.rest[:strings.IndexAny(p.rest+".", `.[\`)]
 	beforeSlash, _, hasSlash := strings.Cut(first, "/")
 	switch {
 	case first == "$podSpec":
 		p.take(first)
-		steps = append(steps, step{kind: podSpecStep})
+		return &step{kind: podSpecStep}
 	case first == "$":
 		p.take(first)
 	case strings.HasPrefix(first, "$"):
 		p.fail(`unknown start %s; write $podSpec, or [%q] for a field`, first, first)
 	case strings.HasPrefix(first, "{"):
 		p.fail("braces are not part of a path; write %s", strings.Trim(p.rest, "{}"))
-	case hasSlash:
+	case hasSlash && !strings.HasPrefix(first, "split("):
 		pointer := p.rest
 		p.take(beforeSlash)
 		p.fail("a slash does not separate steps; write %s, or quote a field that holds a slash", fromPointer(pointer))
 	case first != "" || strings.HasPrefix(p.rest, `\`):
-		steps = append(steps, p.dotted())
+		return p.dotted()
 	}
-	for p.rest != "" {
-		steps = append(steps, p.step())
+	return nil
+}
+
+func (p *pathParser) atStringStep() bool {
+	return strings.HasPrefix(p.rest, ".split(") || strings.HasPrefix(p.rest, ".yaml()") || strings.HasPrefix(p.rest, ".json()")
+}
+
+func (p *pathParser) step() *step {
+	if strings.HasPrefix(p.rest, "..") {
+		p.fail("recursive descent (..) is not supported; name each field, as in a.b, or use * or $podSpec")
 	}
-	if n := len(steps); n == 0 || steps[n-1].kind == podSpecStep || steps[n-1].kind == filterStep || steps[n-1].create != nil {
-		p.fail("the path must end at a list; add the list's field")
+	if p.takeBracket() {
+		return p.bracketed()
 	}
-	return steps, p.err
+	if !p.take(".") {
+		p.unexpected(`"." or "["`)
+	}
+	return p.dotted()
+}
+
+func (p *pathParser) takeBracket() bool { return p.take("[") || p.take(".[") }
+
+// dotted reads the step after a dot.
+func (p *pathParser) dotted() *step {
+	if p.take("*") {
+		return &step{kind: wildcardStep, creates: p.take("?")}
+	}
+	if p.take("yaml()") {
+		return &step{kind: yamlStep}
+	}
+	if p.take("json()") {
+		return &step{kind: jsonStep}
+	}
+	if p.take("split(") {
+		return p.split()
+	}
+	if p.rest == "-" || strings.HasPrefix(p.rest, "-.") {
+		p.fail(`"-" is not a step; end the path at the list, or write [-1] for its last element`)
+	}
+	name := p.name()
+	if index, err := strconv.Atoi(name); err == nil && isDecimal(name) {
+		return &step{kind: numberStep, name: name, index: index}
+	}
+	return &step{kind: fieldStep, name: name}
+}
+
+func (p *pathParser) split() *step {
+	p.skipSpace()
+	separator := p.quoted(separatorEscape)
+	if separator == "" {
+		p.fail(`the separator is empty; write one, as in .split(",")`)
+	}
+	p.expect(")")
+	return &step{kind: splitStep, name: separator}
+}
+
+// bracketed reads the step after a "[".
+func (p *pathParser) bracketed() *step {
+	p.skipSpace()
+	if p.atFilter() {
+		return p.filterStep()
+	}
+	inside, _, _ := strings.Cut(p.rest, "]")
+	word := strings.TrimSpace(inside)
+	index, notIndex := strconv.Atoi(word)
+	s := new(step)
+	switch {
+	case p.atQuote():
+		*s = step{kind: fieldStep, name: p.quoted(literalEscape), trusted: true}
+	case notIndex == nil:
+		*s = step{kind: indexStep, index: index}
+		p.take(word)
+	case word == "*":
+		*s = step{kind: wildcardStep}
+		p.take(word)
+	case parseFlag(word).isBare() && !strings.ContainsAny(word, " [\"'"):
+		*s = step{kind: flagStep, name: word}
+		p.take(word)
+	default:
+		p.fail(`expected [0], [*], [field=text], [--flag] or a quoted field such as [%q]`, inside)
+	}
+	p.expect("]")
+	if s.kind == wildcardStep || s.kind == flagStep {
+		s.creates = p.take("?")
+	}
+	return s
 }
 
 // parseKey reads the path of a field inside an element, such as metadata.name.
 func parseKey(text string) ([]string, error) {
 	p := pathParser{text: text, rest: text}
-	key := p.key()
+	key, _ := p.key()
 	if p.rest != "" {
 		p.unexpected("a field name")
 	}
 	return key, p.err
 }
 
-func (p *pathParser) step() step {
-	switch {
-	case strings.HasPrefix(p.rest, ".."):
-		p.fail("recursive descent (..) is not supported; name each field, as in a.b, or use * or $podSpec")
-	case p.take("["), p.take(".["):
-		return p.bracketed()
-	case p.take("."):
-		return p.dotted()
-	default:
-		p.unexpected(`"." or "["`)
-	}
-	return step{}
-}
-
-func (p *pathParser) dotted() step {
-	switch {
-	case p.take("*"):
-		return p.optional(step{kind: wildcardStep}, newMapping())
-	case p.take("yaml()"):
-		return step{kind: yamlStep}
-	case p.take("json()"):
-		return step{kind: jsonStep}
-	case p.rest == "-" || strings.HasPrefix(p.rest, "-."):
-		p.fail(`"-" is not a step; end the path at the list, or write [-1] for its last element`)
-	}
-	name := p.name()
-	if index, err := strconv.Atoi(name); err == nil && isDecimal(name) {
-		return step{kind: numberStep, name: name, index: index}
-	}
-	return step{kind: fieldStep, name: name}
-}
-
-func (p *pathParser) bracketed() step {
-	p.skipSpace()
-	inside, _, _ := strings.Cut(p.rest, "]")
-	index, notIndex := strconv.Atoi(strings.TrimSpace(inside))
-	switch {
-	case notIndex == nil:
-		p.take(inside)
-		p.expect("]")
-		return step{kind: indexStep, index: index}
-	case p.take("*"):
-		p.expect("]")
-		return p.optional(step{kind: wildcardStep}, newMapping())
-	case p.atQuote():
-		name := p.quoted()
-		p.expect("]")
-		return step{kind: fieldStep, name: name}
-	case p.take("?("):
-		p.expect("@")
-		p.take(".")
-		return p.filter("==", ")]")
-	case !strings.Contains(p.rest, "=") || !strings.ContainsAny(inside, "=["):
-		p.fail(`expected [0], [*], [field=text] or a quoted field such as [%q]`, inside)
-	}
-	return p.filter("=", "]")
-}
-
-func (p *pathParser) filter(operator, end string) step {
-	s := step{kind: filterStep, key: p.key()}
-	p.expect(operator)
-	p.skipSpace()
-	quoted := p.atQuote()
-	switch {
-	case quoted:
-		s.name = p.quoted()
-	case strings.IndexAny(p.rest, "=~") == 0:
-		p.fail("a filter compares exact text; write [field=text], and quote text that starts with = or ~")
-	default:
-		s.name = strings.TrimSpace(p.until(func(r rune) bool { return r == rune(end[0]) || r == '[' || r == ']' }))
-	}
-	p.expect(end)
-
-	element := newString(s.name, 0)
-	// [port=80]? means the number, but a name is always text.
-	if !quoted && !strings.HasSuffix(strings.ToLower(s.key[len(s.key)-1]), "name") &&
-		(isDecimal(s.name) || s.name == "true" || s.name == "false") {
-		element = &yaml.Node{Kind: yaml.ScalarNode, Value: s.name}
-		element.Tag = element.ShortTag()
-	}
-	for i := len(s.key) - 1; i >= 0; i-- {
-		element = newMapping(newString(s.key[i], 0), element)
-	}
-	return p.optional(s, element)
-}
-
-func (p *pathParser) optional(s step, element *yaml.Node) step {
-	if p.take("?") {
-		s.create = element
-	}
-	return s
-}
-
-func (p *pathParser) key() (names []string) {
+// key reads field names that dots join. It reports whether any of them is quoted.
+func (p *pathParser) key() (names []string, quoted bool) {
 	for {
 		if p.take("[") {
-			names = append(names, p.quoted())
+			names = append(names, p.quoted(literalEscape))
+			quoted = true
 			p.expect("]")
 		} else {
 			names = append(names, p.name())
 		}
 		if !p.take(".") && !strings.HasPrefix(p.rest, "[") {
-			return names
+			return names, quoted
 		}
 	}
 }

@@ -19,10 +19,20 @@ type pathParser struct {
 	err        error
 }
 
+func newPathParser(text string) *pathParser {
+	p := &pathParser{text: strings.TrimRightFunc(text, unicode.IsSpace), rest: strings.TrimSpace(text)}
+	if !utf8.ValidString(text) {
+		p.fail("the path is not valid UTF-8")
+	}
+	return p
+}
+
+func (p *pathParser) offset() int { return len(p.text) - len(p.rest) }
+
 func (p *pathParser) fail(format string, args ...any) {
 	if p.err == nil {
-		read := strings.TrimSuffix(strings.TrimRightFunc(p.text, unicode.IsSpace), p.rest)
-		p.err = fmt.Errorf("column %d: %s", utf8.RuneCountInString(read)+1, fmt.Sprintf(format, args...))
+		column := utf8.RuneCountInString(p.text[:p.offset()]) + 1
+		p.err = fmt.Errorf("column %d: %s", column, fmt.Sprintf(format, args...))
 	}
 	p.rest = ""
 }
@@ -30,17 +40,30 @@ func (p *pathParser) fail(format string, args ...any) {
 func (p *pathParser) unexpected(want string) {
 	if r, size := utf8.DecodeRuneInString(p.rest); size > 0 {
 		p.fail(`expected %s, found %q; quote a field that holds punctuation, as in ["a.b"]`, want, r)
+	} else {
+		p.fail("expected %s, found the end", want)
 	}
-	p.fail("expected %s, found the end", want)
 }
 
+// take reads prefix if it comes next, and reports whether it did.
 func (p *pathParser) take(prefix string) (ok bool) {
 	p.rest, ok = strings.CutPrefix(p.rest, prefix)
 	return ok
 }
 
+// takeAny reads and returns the first of the prefixes that comes next, or "".
+func (p *pathParser) takeAny(prefixes ...string) string {
+	for _, prefix := range prefixes {
+		if p.take(prefix) {
+			return prefix
+		}
+	}
+	return ""
+}
+
 func (p *pathParser) expect(token string) {
-	if p.skipSpace(); !p.take(token) {
+	p.skipSpace()
+	if !p.take(token) {
 		p.unexpected(strconv.Quote(token))
 	}
 }
@@ -48,7 +71,7 @@ func (p *pathParser) expect(token string) {
 func (p *pathParser) skipSpace() { p.rest = strings.TrimLeft(p.rest, " ") }
 
 func (p *pathParser) name() string {
-	name := p.until(endsName)
+	name := p.untilFunc(endsName, literalEscape)
 	if name == "" {
 		p.unexpected("a field name")
 	}
@@ -59,88 +82,119 @@ func endsName(r rune) bool {
 	return unicode.IsSpace(r) || unicode.IsControl(r) || strings.ContainsRune(punctuation, r)
 }
 
+// An escape says what a backslash and the character after it stand for.
+type escape func(r rune) string
+
+func literalEscape(r rune) string { return string(r) }
+
+func regexpEscape(r rune) string { return `\` + string(r) }
+
+func separatorEscape(r rune) string {
+	if i := strings.IndexRune("nrt", r); i >= 0 {
+		return "\n\r\t"[i : i+1]
+	}
+	return string(r)
+}
+
 func (p *pathParser) atQuote() bool { return strings.IndexAny(p.rest, `"'`) == 0 }
 
-func (p *pathParser) quoted() string {
-	if !p.atQuote() {
+func (p *pathParser) quoted(unescape escape) string {
+	quote := p.takeAny(`"`, `'`)
+	if quote == "" {
 		p.unexpected("a quote")
-		return ""
 	}
-	quote := p.rest[:1]
-	p.take(quote)
-	text := p.until(func(r rune) bool { return r == rune(quote[0]) })
+	text := p.until(quote, unescape)
 	p.expect(quote)
 	return text
 }
 
-// until reads up to a rune that ends the text. A backslash takes the next rune as it is.
-func (p *pathParser) until(ends func(rune) bool) string {
+func (p *pathParser) until(characters string, unescape escape) string {
+	return p.untilFunc(func(r rune) bool { return strings.ContainsRune(characters, r) }, unescape)
+}
+
+// untilFunc reads up to a character that ends the text and has no backslash before it.
+func (p *pathParser) untilFunc(ends func(rune) bool, unescape escape) string {
 	var text strings.Builder
 	for p.rest != "" {
 		escaped := len(p.rest) > 1 && p.take(`\`)
 		r, size := utf8.DecodeRuneInString(p.rest)
-		if r == utf8.RuneError && size == 1 {
-			p.fail("the path is not valid UTF-8")
-			break
+		switch {
+		case escaped:
+			text.WriteString(unescape(r))
+		case ends(r):
+			return text.String()
+		default:
+			text.WriteRune(r)
 		}
-		if !escaped && ends(r) {
-			break
-		}
-		text.WriteRune(r)
 		p.rest = p.rest[size:]
 	}
 	return text.String()
 }
 
-var pointerEscapes = strings.NewReplacer("~1", "/", "~0", "~")
+// segment is one step of a concrete path, which leads to a single node.
+type segment struct {
+	kind  stepKind
+	name  string
+	index int
+}
+
+var (
+	pointerEscapes   = strings.NewReplacer("~1", "/", "~0", "~")
+	quoteEscapes     = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
+	separatorEscapes = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`, "\r", `\r`, "\t", `\t`)
+)
 
 // fromPointer respells a JSON pointer or a kustomize field spec as a path.
 func fromPointer(pointer string) string {
-	var steps []step
+	var path []segment
 	for name := range strings.SplitSeq(strings.TrimSuffix(strings.Trim(pointer, "/"), "/-"), "/") {
 		name, each := strings.CutSuffix(name, "[]")
 		if index, err := strconv.Atoi(name); err == nil {
-			steps = append(steps, step{kind: indexStep, index: index})
+			path = append(path, segment{kind: indexStep, index: index})
 		} else {
-			steps = append(steps, step{name: pointerEscapes.Replace(name)})
+			path = append(path, segment{kind: fieldStep, name: pointerEscapes.Replace(name)})
 		}
 		if each {
-			steps = append(steps, step{kind: wildcardStep})
+			path = append(path, segment{kind: wildcardStep})
 		}
 	}
-	return formatPath(steps)
+	return formatPath(path)
 }
-
-var quoteEscapes = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
 
 // needsBrackets reports whether a field's name could be read as anything else after a dot.
 func needsBrackets(name string) bool {
 	for i, c := range []byte(name) {
 		letter := 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || c == '_'
-		if !letter && (i == 0 || c != '-' && (c < '0' || c > '9')) {
+		digitOrDash := '0' <= c && c <= '9' || c == '-'
+		if !letter && (i == 0 || !digitOrDash) {
 			return true
 		}
 	}
 	return name == ""
 }
 
-// formatPath spells steps so that parsePath reads them back.
-func formatPath(steps []step) string {
+// formatPath spells a concrete path so that parsePath reads it back.
+func formatPath(path []segment) string {
 	b := make([]byte, 0, 64)
-	for _, s := range steps {
+	for _, s := range path {
 		switch {
 		case s.kind == indexStep:
-			b = append(strconv.AppendInt(append(b, '['), int64(s.index), 10), ']')
+			b = append(b, "["+strconv.Itoa(s.index)+"]"...)
 		case s.kind == wildcardStep:
 			b = append(b, "[*]"...)
+		case s.kind == flagStep:
+			b = append(b, "["+s.name+"]"...)
 		case s.kind == yamlStep:
 			b = append(b, ".yaml()"...)
 		case s.kind == jsonStep:
 			b = append(b, ".json()"...)
-		case !needsBrackets(s.name):
-			b = append(append(b, '.'), s.name...)
-		default:
+		case s.kind == splitStep:
+			b = append(b, `.split("`+separatorEscapes.Replace(s.name)+`")`...)
+		case needsBrackets(s.name):
 			b = append(b, `["`+quoteEscapes.Replace(s.name)+`"]`...)
+		default:
+			b = append(b, '.')
+			b = append(b, s.name...)
 		}
 	}
 	return strings.TrimPrefix(string(b), ".")

@@ -38,169 +38,48 @@ func dig(value any, names ...string) any {
 	return value
 }
 
-// sort is a kind of node in a generated document. An alias stands for a node of its own sort.
-type sort string
-
-var (
-	elementSort = map[sort]sort{"args": "word", "l": "word", "env": "var", "tolerations": "var", "containers": "container", "items": "resource"}
-	fieldSorts  = map[sort][]sort{
-		"List":      {"items"},
-		"resource":  {"note", "spec", "other"},
-		"spec":      {"containers", "tolerations", "l", "note"},
-		"other":     {"containers", "l"},
-		"container": {"name", "args", "env", "note"},
-		"var":       {"name", "value"},
-	}
-	scalars = map[sort][]string{
-		"word":  {"--a", "--b", "--a=1", "--b=true", "p", "q", `"1"`, "--"},
-		"name":  {"a", "b", "'c'"},
-		"value": {"u", "v", "1"},
-		"note":  {"t", "a:b", "|\n@x\n@# y", "|+\n@x\n", ">\n@x\n@ y\n@z", "\"x\n@# y\"", "x\n@y", `"\tx\n"`},
-	}
-)
-
-// author writes YAML in the many ways that people do.
-type author struct {
-	*rapid.T
-	aliases bool
-	anchors map[sort][]string
-	count   int
+// generated is a valid operation.
+type generated struct {
+	*upsert.Upsert
+	config   string
+	list     string // The name of its list.
+	onlyAdds bool   // It may update elements, but removes none.
 }
 
-func (a *author) unique(prefix string) string {
-	a.count++
-	return fmt.Sprint(prefix, a.count)
-}
-
-func (a *author) lineEnd() string {
-	if chance(a.T, 6) {
-		return a.unique(" # c") + "\n"
-	}
-	return "\n"
-}
-
-func (a *author) filler(indent string) string {
-	if !chance(a.T, 6) {
-		return ""
-	}
-	return pick(a.T, "\n", indent+a.unique("# c")+"\n", indent+"  "+a.unique("# c")+"\n\n", a.unique("\n# c")+"\n")
-}
-
-// node writes what follows a colon or a dash. In block context it ends with a newline.
-func (a *author) node(s sort, indent string, flow, afterDash bool) string {
-	end := ""
-	if !flow {
-		end = a.lineEnd()
-	}
-	if a.aliases && len(a.anchors[s]) > 0 && chance(a.T, 4) {
-		return " *" + pick(a.T, a.anchors[s]...) + " " + end
-	}
-	if !afterDash && scalars[s] == nil && chance(a.T, 12) {
-		return pick(a.T, " ", " null") + end
-	}
-	anchor := ""
-	if a.aliases && chance(a.T, 3) {
-		anchor = a.unique(" &a")
-		defer func() { a.anchors[s] = append(a.anchors[s], anchor[2:]) }()
-	}
-	if choices := scalars[s]; choices != nil {
-		text := pick(a.T, choices...)
-		if strings.Contains(text, "@") {
-			if text, end = strings.ReplaceAll(text, "@", indent+"  "), "\n"; flow {
-				text, end = "t", ""
-			}
-		}
-		return anchor + " " + text + end
-	}
-	inFlow, inner := flow || chance(a.T, 6), indent+"  "
-	if !afterDash {
-		inner = indent + pick(a.T, "  ", "    ")
-		if elementSort[s] != "" && chance(a.T, 2) {
-			inner = indent
-		}
-	}
-	entries, brackets := a.entries(s, inner, inFlow)
-	if inFlow || len(entries) == 0 {
-		return anchor + " " + brackets[:1] + strings.Join(entries, ", ") + brackets[1:] + end
-	}
-	text := anchor + end + a.filler(inner) + inner
-	if afterDash && anchor == "" && !chance(a.T, 6) {
-		text = " "
-	}
-	text += entries[0]
-	for _, entry := range entries[1:] {
-		text += a.filler(inner) + inner + entry
-	}
-	return text
-}
-
-func (a *author) entries(s sort, indent string, flow bool) (entries []string, brackets string) {
-	if element := elementSort[s]; element != "" {
-		for range pick(a.T, 2, 1, 3, 0) {
-			if entry := a.node(element, indent, flow, true); flow {
-				entries = append(entries, entry)
-			} else {
-				entries = append(entries, "-"+entry)
-			}
-		}
-		return entries, "[]"
-	}
-	end, oneIn := "\n", 5
-	if flow {
-		end = ""
-	}
-	if s == "List" {
-		entries = append(entries, "kind: List"+end)
-	}
-	if a.aliases && len(a.anchors[s]) > 0 && chance(a.T, 3) {
-		entries, oneIn = append(entries, "<<: *"+pick(a.T, a.anchors[s]...)+" "+end), 2
-	}
-	for _, name := range rapid.Permutation(fieldSorts[s]).Draw(a.T, "order") {
-		if !chance(a.T, oneIn) {
-			entries = append(entries, string(name)+":"+a.node(name, indent, flow, false))
-		}
-	}
-	return entries, "{}"
-}
-
-func document(t *rapid.T) string {
-	a := author{T: t, aliases: rapid.Bool().Draw(t, "aliases"), anchors: map[sort][]string{}}
-	entries, _ := a.entries(pick[sort](t, "resource", "resource", "List"), "", false)
-	text := a.filler("") + strings.Join(append(entries, "z:"+a.node("note", "", false, false)), "") + a.filler("")
-	return pick(t, text, strings.TrimSuffix(text, "\n"))
-}
-
-// operation returns a valid operation, the name of its list, and whether it only adds.
-func operation(t *rapid.T) (u *upsert.Upsert, list string, onlyAdds bool) {
+func operation(t *rapid.T) generated {
 	for {
-		list = pick(t, "args", "l", "env", "tolerations", "containers")
-		path, pool := "spec."+list, scalars["word"]
+		list := pick(t, "args", "l", "env", "tolerations", "containers")
+		path, pool := "spec."+list, words
 		if list == "args" || list == "env" {
-			path = "spec.containers" + pick(t, "[*]", "[0]", "[-1]", "[name=a]", "[name=b]?", "[*]?") + "." + list
+			path = "spec.containers" + pick(t, "[*]", "[0]", "[-1]", "[name=a]", "[name=b]?", "[*]?",
+				"[name!=a]", "[name=~a|c]", "[?(@.env)]", "[args=p][name!~b]") + "." + list
 		}
 		switch list {
 		case "env", "tolerations":
 			pool = []string{"{name: a}", "{name: a, value: u}", "{name: b, value: v}", "{value: u}", "{name: c, value: null}"}
 		case "containers":
-			pool = []string{"{name: a}", "{name: a, args: [--a, p], note: null}", "{name: b, env: [{name: a, value: v}], args: null}", `{name: c, note: "x\n\n"}`, "{note: t}"}
+			pool = []string{"{name: a}", "{name: a, args: [--a, p], workingDir: null}", "{name: b, env: [{name: a, value: v}], args: null}",
+				`{name: c, workingDir: "x\n\n"}`, "{workingDir: t}", "{name: b, workingDir: !!str 'x\n\n  y'}", "*lines"}
 		}
 		some := func() string {
 			return "[" + strings.Join(rapid.SliceOfN(rapid.SampledFrom(pool), 1, 3).Draw(t, "values"), ", ") + "]"
 		}
-		fields := []string{"path: '" + path + "'", pick(t, "values: "+some(), "remove: "+some(), "values: "+some()+", remove: "+some())}
+		fields := []string{"path: '" + path + "'", pick(t, "values: "+some(), "values: "+some(), "remove: "+some(),
+			"values: "+some()+", remove: "+some(), "exact: true, values: "+some())}
 		for _, choices := range [][]string{
 			{"onMatch: keep", "onMatch: replace"},
 			{"byFlag: true", "mergeKey: name", "mergeKey: [name, value]"},
 			{"position: start", "before: " + pick(t, pool...), "after: " + pick(t, pool...)},
+			{"target: {kind: A}", "exclude: [{kind: B}]"},
 		} {
-			if chance(t, 3) {
+			if chance(t, 4) {
 				fields = append(fields, pick(t, choices...))
 			}
 		}
-		text := strings.Join(fields, ", ")
-		if u, err := config("{" + text + "}"); err == nil {
+		text := "lines: &lines\n  name: a\n  workingDir: |\n    x\n    y\nspec: {operations: [{" + strings.Join(fields, ", ") + "}]}"
+		if u, err := upsert.ParseConfig([]byte(text)); err == nil {
 			t.Log(text)
-			return u, list, !strings.Contains(text, "remove") && !strings.Contains(text, "byFlag")
+			return generated{u, text, list, !regexp.MustCompile("remove|byFlag|exact").MatchString(text)}
 		}
 	}
 }
@@ -215,14 +94,15 @@ func expanded(t *rapid.T, text string) string {
 
 func TestPromises(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		input := document(t)
+		input := file(t)
 		twin := expanded(t, input)
-		u, list, onlyAdds := operation(t)
+		op := operation(t)
+		u, list, onlyAdds := op.Upsert, op.list, op.onlyAdds
 
 		nodes := parse(t, input)
 		report, err := apply(t, u, nodes, true)
 		twinReport, twinErr := apply(t, u, parse(t, twin), true)
-		same(t, "error, against the expanded twin", fmt.Sprint(twinErr), fmt.Sprint(err))
+		same(t, "error, against the expanded twin", failureOf(t, twinErr), failureOf(t, err))
 		if err != nil {
 			return
 		}
@@ -237,16 +117,98 @@ func TestPromises(t *testing.T) {
 		must(0, nodes[0].YNode().Decode(&fromNodes))
 		must(0, yaml.Unmarshal([]byte(text), &fromText))
 		same(t, "nodes, against text", fromText, fromNodes)
-		checkOrder(t, nodes[0].YNode())
+		same(t, "data, against parsing the document whole", data(t, must(rewriteWhole(u, input)))[0], after)
+		if !regexp.MustCompile("exact|replace|args: ").MatchString(op.config) { // Those may reorder a list.
+			checkOrder(t, nodes[0].YNode())
+		}
 		anchors := slices.Sorted(slices.Values(anchorPattern.FindAllString(text, -1)))
 		same(t, "anchors, against the distinct ones", slices.Compact(slices.Clone(anchors)), anchors)
 
 		if !strings.Contains(fmt.Sprint(lines(report)), "in a new element") {
 			compareAround(t, before, after, list, onlyAdds, false)
 		}
-		if onlyAdds && !strings.Contains(fmt.Sprint(lines(report)), "updated") {
+		if onlyAdditions(report) {
 			same(t, "comments", comments(input, twin), comments(text, twin))
+			checkOnlyInserts(t, input, text)
 		}
+		same(t, "whether line ends are mixed", false, strings.Contains(input, "\r") && strings.Count(text, "\n") != strings.Count(text, "\r\n"))
+	})
+}
+
+func onlyAdditions(report upsert.Report) bool {
+	return !slices.ContainsFunc(report.Changes, func(c upsert.Change) bool { return c.Action != upsert.Added })
+}
+
+// filled is what an addition may take the place of: a null or an empty collection.
+var filled = regexp.MustCompile(`( |\\r|\\n|\r|\n)*(null|[\[{]( |\\r|\\n|\r|\n)*[\]}])`)
+
+// checkOnlyInserts checks that every byte of before is in after, in order. A write may change aliases.
+func checkOnlyInserts(t *rapid.T, before, after string) {
+	if strings.Contains(before, "&") {
+		return
+	}
+	rest := after
+	for _, r := range filled.ReplaceAllString(strings.ReplaceAll(before, "|+", "|"), "") {
+		_, more, found := strings.Cut(rest, string(r))
+		if !found {
+			t.Fatalf("bytes of this are gone:\n%q\n%q", before, after)
+		}
+		rest = more
+	}
+}
+
+// An edit inside a string must be the edit of its text, and keep the string's own bytes.
+func TestPromisesInsideStrings(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		inner := document(t, "resource")
+		input := holding(t, inner)
+		t.Log(input)
+		op := operation(t)
+		if strings.Contains(op.config, "kind") {
+			return
+		}
+		want, report, wantErr := op.Rewrite([]byte(inner))
+		u := must(upsert.ParseConfig([]byte(strings.Replace(op.config, "path: '", "path: 's.yaml().", 1))))
+		_, err := apply(t, u, parse(t, input), true)
+		same(t, "whether it fails", wantErr != nil, err != nil)
+		if err != nil {
+			return
+		}
+		text := must(rewrite(u, input))
+		t.Log(text)
+		same[any](t, "the string", string(want), dig(data(t, text)[0], "s"))
+		// A | block cannot always hold another end.
+		if onlyAdditions(report) && strings.HasSuffix(inner, "\n") == strings.HasSuffix(string(want), "\n") {
+			checkOnlyInserts(t, input, text)
+		}
+	})
+}
+
+func TestSplitStringIsAList(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		separator, space := pick(t, ",", " ", "::", "\n"), pick(t, "", " ")
+		parts := rapid.SliceOfN(rapid.SampledFrom([]string{"--a", "--a=1", "p", "q", "1", "A=1"}), 1, 5).Draw(t, "parts")
+		op := operation(t)
+		if op.list != "l" || strings.Contains(op.config, "kind") {
+			return
+		}
+		asList := parse(t, string(must(json.Marshal(map[string]any{"spec": map[string]any{"l": parts}}))))
+		_, wantErr := op.Filter(asList)
+		text := strings.Join(parts, separator+space)
+		flag := pick(t, "", "--f=")
+		nodes := parse(t, string(must(json.Marshal(map[string][]string{"args": {flag + text}}))))
+		path := fmt.Sprintf("args%s.split(%q)", map[string]string{"": "[0]", "--f=": "[--f]"}[flag], separator)
+		_, err := apply(t, must(upsert.ParseConfig([]byte(strings.Replace(op.config, "spec.l", path, 1)))), nodes, true)
+		same(t, "whether it fails", wantErr != nil, err != nil)
+
+		var want []string
+		for _, part := range dig(data(t, encode(asList...))[0], "spec", "l").([]any) {
+			want = append(want, part.(string))
+		}
+		if len(parts) == 1 {
+			space = ""
+		}
+		same[any](t, "text", []any{flag + strings.Join(want, separator+space)}, dig(data(t, encode(nodes...))[0], "args"))
 	})
 }
 
@@ -322,17 +284,18 @@ func checkKept(t *rapid.T, before, after any) {
 
 func TestChainIsItsOperationsInTurn(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		input := document(t)
+		input := file(t)
 		t.Log(input)
 		var chain []*upsert.Upsert
 		want, failed := input, false
 		for range 3 {
-			u, _, _ := operation(t)
+			u := operation(t).Upsert
 			next, err := rewrite(u, want)
 			chain, want, failed = append(chain, u), next, failed || err != nil
 		}
 		_, err := apply(t, upsert.Chain(chain...), parse(t, input), false)
-		if same(t, "whether it fails", failed, err != nil); !failed {
+		same(t, "whether it fails", failed, err != nil)
+		if !failed {
 			same(t, "data", data(t, want), data(t, must(rewrite(upsert.Chain(chain...), input))))
 		}
 	})

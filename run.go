@@ -1,191 +1,158 @@
 package upsert
 
 import (
-	"sync/atomic"
+	"errors"
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 )
 
-// run is one call: every operation over every node, and then, if all went well, the commit.
+// run is one call: every operation over every node and then, if all went well, the commit.
 type run struct {
-	editor
-	chain   *Upsert
-	matched []atomic.Bool // By operation. Nil if nobody will ask.
-	failure *Error
+	chain *Upsert
+	tally tally // Nil if nobody will ask.
 
-	nodes []*yaml.RNode
-	input int          // The node being visited.
-	roots []*yaml.Node // By input: its new root, or nil.
-	items []editedItem
+	reports   bool   // Changes are wanted.
+	keepGoing bool   // A resource that fails does not end the run.
+	bareNodes bool   // Paths start at the nodes themselves, of any shape, even if they are wrappers.
+	rootType  typing // What is known of a node whose own type is unknown.
+
+	changes  []Change
+	failures []*Error
+	roots    []*yaml.Node // By input: its replacement, or nil.
+	items    []editedItem
+	space    *workspace // Nil until an operation selects something, so that other input costs no allocation.
 }
 
 // editedItem is a changed resource inside a wrapper, with the node that its changes show.
 type editedItem struct {
-	node  *yaml.RNode
-	draft *yaml.Node
+	node   *yaml.RNode
+	edited *yaml.Node
+}
+
+// input is one node that the run was given.
+type input struct {
+	index     int
+	node      *yaml.RNode
+	expanded  int    // The nodes read through its aliases, for the limit.
+	draft     *draft // Nil until an operation selects something in it.
+	abandoned bool   // A failure has ended the work on it.
 }
 
 // plan works out every edit, and writes nothing.
-func (r *run) plan(nodes []*yaml.RNode) error {
-	if r.nodes = nodes; len(r.chain.operations) == 0 {
-		return nil
+func (r *run) plan(nodes []*yaml.RNode) {
+	if len(r.chain.operations) == 0 {
+		return
 	}
 	for i, node := range nodes {
-		r.input, r.expanded = i, 0
-		if draft := r.visit(rootOf(node), yaml.TypeMeta{}, node); draft != nil {
+		in := input{index: i, node: node}
+		if edited := r.visit(&in, view{}, rootOf(node), yaml.TypeMeta{}); edited != nil {
 			if r.roots == nil {
 				r.roots = make([]*yaml.Node, len(nodes))
 			}
-			r.roots[i] = draft
+			r.roots[i] = edited
 		}
-		if r.err != nil {
-			return r.failure
+		if len(r.failures) > 0 && !r.keepGoing {
+			return
 		}
 	}
-	return nil
 }
 
-// settle mends the aliases that the edits have parted from their anchors.
-func (r *run) settle() {
-	if r.unsettled == nil {
+// fixAliases completes the planned roots.
+func (r *run) fixAliases(nodes []*yaml.RNode) {
+	if r.roots == nil || !r.space.anchors.needsFixing() {
 		return
 	}
-	for i, draft := range r.roots {
-		if draft == nil {
-			r.roots[i] = rootOf(r.nodes[i])
+	for i, edited := range r.roots {
+		if edited == nil {
+			r.roots[i] = rootOf(nodes[i])
 		}
 	}
-	mended := r.relink(r.roots)
+	copies := r.space.draft.fixAliases(r.roots)
 	for i, item := range r.items {
-		if draft := mended[item.draft]; draft != nil {
-			r.items[i].draft = draft
+		if copied := copies[item.edited]; copied != nil {
+			r.items[i].edited = copied
 		}
 	}
 }
 
 // commit is the only code that writes to the input, and it cannot fail.
-func (r *run) commit() {
-	r.settle()
-	for i, draft := range r.roots {
-		if draft != nil && draft != rootOf(r.nodes[i]) {
-			*rootOf(r.nodes[i]) = *draft
+func (r *run) commit(nodes []*yaml.RNode) {
+	r.fixAliases(nodes)
+	for i, edited := range r.roots {
+		if root := rootOf(nodes[i]); edited != nil && edited != root {
+			*root = *edited
 		}
 	}
 	for _, item := range r.items {
-		*item.node = *yaml.NewRNode(item.draft)
+		*item.node = *yaml.NewRNode(item.edited)
 	}
 }
 
-// visit edits a resource, or the items of a wrapper. Inside a wrapper, node is nil.
-func (r *run) visit(n *yaml.Node, implied yaml.TypeMeta, node *yaml.RNode) (out *yaml.Node) {
-	res, first := resource{root: r.enter(n), implied: implied}, len(r.changes)
-	if shapeOf(res.root) == mapping {
-		r.trail, r.line = r.trail[:0], n.Line
-		if implied, ok := res.wraps(&r.reader); ok {
-			out = r.visitItems(res.root, implied)
-		} else {
-			out = r.visitResource(&res)
-		}
+// visit edits the resource or the wrapper that parent holds in slot, and returns its replacement.
+func (r *run) visit(in *input, parent view, slot *yaml.Node, implied yaml.TypeMeta) *yaml.Node {
+	res := resource{reader: reader{expanded: in.expanded}, implied: implied}
+	res.root = res.reader.child(parent, slot)
+	itemType, isWrapper := res.wraps()
+	switch {
+	case res.reader.err != nil:
+		r.fail(in, &res, errorAtLine(res.reader.errLine, res.reader.err))
+		return nil
+	case r.bareNodes:
+		return r.visitResource(in, &res, parent)
+	case isWrapper:
+		return r.visitWrapper(in, &res, itemType)
+	case res.root.shape() == mapping:
+		return r.visitResource(in, &res, parent)
 	}
-	if r.leave(); out != nil {
-		out = r.replacing(n, out)
-	}
-	r.blame(&res, -1)
+	return nil
+}
 
-	// Changes that have no node yet are this resource's own.
-	if r.err == nil && len(r.changes) > first && r.changes[first].Node == nil {
-		if node == nil {
-			node = yaml.NewRNode(deref(n))
-			r.items = append(r.items, editedItem{node, out})
-		}
-		id := res.id()
-		for i := first; i < len(r.changes); i++ {
-			r.changes[i].Input, r.changes[i].Resource, r.changes[i].Node = r.input, id, node
-		}
+func (r *run) visitWrapper(in *input, wrapper *resource, itemType yaml.TypeMeta) *yaml.Node {
+	items := wrapper.reader.field(wrapper.root, itemsField)
+	in.expanded = wrapper.reader.expanded
+	if wrapper.reader.err != nil {
+		r.fail(in, wrapper, errorAtLine(wrapper.reader.errLine, wrapper.reader.err))
+		return nil
+	}
+	edited := r.visitItems(in, items.value, itemType)
+	if edited == nil {
+		return nil
+	}
+	out := in.draft.writable(wrapper.root, mapping)
+	err := in.draft.setField(out, &items, edited)
+	if err == nil {
+		out, err = in.draft.replace(wrapper.root, out)
+	}
+	if err != nil {
+		r.fail(in, wrapper, errorAtLine(wrapper.root.slot.Line, err))
+		return nil
 	}
 	return out
 }
 
-func (r *run) visitItems(wrapper *yaml.Node, implied yaml.TypeMeta) (out *yaml.Node) {
-	f := r.field(wrapper, "items")
-	var draft *yaml.Node
-	if items := r.enter(f.value); shapeOf(items) == list {
-		for i, item := range items.Content {
-			if edited := r.visit(item, implied, nil); edited != nil {
-				draft = r.draft(draft, items)
-				place(draft, i, edited)
-			}
-		}
-	}
-	if r.leave(); draft != nil {
-		out = r.draft(nil, wrapper)
-		r.set(out, f, draft)
-	}
-	return out
-}
-
-func (r *run) visitResource(res *resource) (out *yaml.Node) {
-	// Operations read the same aliases again; the limit is on what any one of them expands.
-	start, most := r.expanded, r.expanded
-	var room [64]int
-	for _, i := range r.chain.index.candidates(&r.reader, res, room[:0]) {
-		r.op, r.reached, r.expanded = r.chain.operations[i], false, start
-		if r.op.selects(&r.reader, res) {
-			first := len(r.changes)
-			if edited := r.walk(res.root, r.op.steps); edited != nil {
-				res.root, out = edited, edited
-			}
-			for j := first; j < len(r.changes); j++ {
-				r.changes[j].Operation = i
-			}
-		}
-		if r.err != nil {
-			r.blame(res, i)
+// visitItems edits the resources in a list, and returns its writable copy if any has changed.
+func (r *run) visitItems(in *input, items view, itemType yaml.TypeMeta) (out *yaml.Node) {
+	for i, slot := range items.elements() {
+		edited := r.visit(in, items, slot, itemType)
+		if in.abandoned {
 			return nil
 		}
-		if r.reached && r.matched != nil && !r.matched[i].Load() {
-			r.matched[i].Store(true)
+		if edited == nil {
+			continue
 		}
-		most = max(most, r.expanded)
+		if out == nil {
+			out = in.draft.writable(items, list)
+		}
+		setChild(out, i, edited)
 	}
-	r.expanded = most
 	return out
 }
 
-func (op *operation) selects(r *reader, res *resource) bool {
-	if !op.selector.matches(r, res) {
-		return false
-	}
-	for i := range op.exclude {
-		if op.exclude[i].matches(r, res) {
-			return false
-		}
-	}
-	return true
-}
-
-// blame turns the first error, if there is one, into the run's failure.
-func (r *run) blame(res *resource, operation int) {
-	if r.err == nil || r.failure != nil {
-		return
-	}
-	r.failure = &Error{Operation: operation, Input: r.input, Resource: res.id(), At: formatPath(r.trail), Line: r.line, Err: r.err}
-	if operation >= 0 {
-		r.failure.Path = r.op.path
-	}
-}
-
-// unmatched lists the operations that reached no list, and fails if one of them is required.
-func (u *Upsert) unmatched(matched []atomic.Bool) (indexes []int, err error) {
-	for i := range matched {
-		if matched[i].Load() {
-			continue
-		}
-		if op := u.operations[i]; op.required {
-			return nil, &Error{Operation: i, Path: op.path, Input: -1,
-				Err: refuse(ErrNotFound, "the operation is required, but reached no list; check its target and path")}
-		}
-		indexes = append(indexes, i)
-	}
-	return indexes, nil
+// fail records a failure of a resource.
+func (r *run) fail(in *input, res *resource, failure *Error) {
+	failure.Input, failure.Resource = in.index, res.id()
+	r.failures = append(r.failures, failure)
+	// Past a limit, each further item would cost as much again.
+	pastLimit := errors.Is(failure, errExpanded) || errors.Is(failure, errDepth) || errors.Is(failure, errCycle)
+	in.abandoned = !r.keepGoing || pastLimit
 }

@@ -42,14 +42,14 @@ func TestSelectorAgreesWithKustomize(t *testing.T) {
 		target.Group = maybe("apps", "app", ".*", "rbac.*|example.test", "^$")
 		target.Version = maybe("v1", "v1.+")
 		target.Kind = maybe("Deployment", "deployment", "Service|Thing", ".*Role", "(?i)service")
-		target.Name = maybe("web", "eu-web", "prod-eu-web", "web-.*", "we|db", "(web|db)-?.*", "^web$", "d.")
+		target.Name = maybe("web", "eu-web", "prod-eu-web", "web-.*", "we|db", "(web|db)-?.*", "^web$", "d.", "web-[12]", "web(-1)?", "d.*|web")
 		target.Namespace = maybe("default", "shop", "eu", "prod", ".*", "d.*")
 		target.LabelSelector = maybe("tier", "!tier", "tier=web", "tier!=web", "tier notin (db),n>1", "empty=")
 		target.AnnotationSelector = maybe("team", "team in (red,blue)", "team!=red")
 
 		want := must(resources.Select(target))
 		selector := must(upsert.NewSelector(upsert.FromKustomize(target)))
-		u := must(upsert.New("l", upsert.Target(selector), upsert.Values(1)))
+		u := must(upsert.New("metadata.finalizers", upsert.Target(selector), upsert.Values("a")))
 		for _, r := range resources.Resources() {
 			what := fmt.Sprintf("%v on %v", &target, r.CurId())
 			same(t, what, slices.Contains(want, r), selector.Matches(&r.RNode))
@@ -69,7 +69,7 @@ func TestSelectorOptionsAllHold(t *testing.T) {
 func TestWrappers(t *testing.T) {
 	runEdits(t, []edit{
 		{"an empty List is no resource", `{path: l, values: [a]}`, "kind: List\n---\n{kind: PodList, items: null}", "kind: List\n---\n{kind: PodList, items: null}", nil},
-		{"an item's own kind wins", `{target: {kind: Pod, version: v1}, path: l, values: [a]}`, `{apiVersion: v1, kind: PodList, items: [{kind: Job}, {}, a]}`,
+		{"an item's own kind wins", `{target: {kind: Pod, version: v1}, path: '["l"]', values: [a]}`, `{apiVersion: v1, kind: PodList, items: [{kind: Job}, {}, a]}`,
 			`{apiVersion: v1, kind: PodList, items: [{kind: Job}, {l: [a]}, a]}`, nil},
 		{"without items it is a resource", `{path: l, values: [a]}`, `kind: AllowList`, `{kind: AllowList, l: [a]}`, nil},
 		{"literal names keep the chain's order", `{target: {name: a}, path: l, values: [1]}, {path: l, values: [2]}, {target: {name: a}, path: l, values: [3]}`,

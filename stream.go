@@ -1,66 +1,100 @@
 package upsert
 
-import (
-	"sync/atomic"
+import "sigs.k8s.io/kustomize/kyaml/yaml"
 
-	"sigs.k8s.io/kustomize/kyaml/yaml"
-)
-
-// Stream applies an [Upsert] to an input that comes in parts, so that it need not all be in
-// memory. Each part is all or nothing by itself; [Required] and unmatched operations span
-// the whole stream. Several goroutines may work on different parts at once.
+// Stream applies an [Upsert] to an input that comes in parts: batches of nodes, documents or files.
+// Each part is all or nothing by itself; [Required] and unmatched operations span the whole stream.
+// Several goroutines may work on different parts at once.
 type Stream struct {
-	chain   *Upsert
-	matched []atomic.Bool
+	chain *Upsert
+	tally tally
 }
 
 // Stream starts a stream. Hold back its results until [Stream.Finish] has succeeded.
 func (u *Upsert) Stream() *Stream {
 	u = u.orZero()
-	return &Stream{u, make([]atomic.Bool, len(u.operations))}
+	return &Stream{u, u.newTally()}
 }
 
 func (s *Stream) newRun() run {
-	return run{chain: s.chain.orZero(), matched: s.matched, editor: editor{reporting: true}}
+	return run{chain: s.chain.orZero(), tally: s.tally, reports: true}
 }
 
 // Apply edits one part in place. Nodes that share anchors belong in the same part.
 func (s *Stream) Apply(nodes []*yaml.RNode) ([]Change, error) {
 	r := s.newRun()
-	if err := r.plan(nodes); err != nil {
-		return nil, err
+	r.plan(nodes)
+	if len(r.failures) > 0 {
+		return nil, r.failures[0]
 	}
-	r.commit()
+	r.commit(nodes)
 	return r.changes, nil
 }
 
 // Rewrite returns the text of doc with the operations applied, and leaves doc as it is.
-// In block-style YAML, the lines that no change touches are kept byte for byte. JSON stays JSON,
-// without the escapes that YAML parsers refuse.
+// Only the bytes of the changed entries differ.
 func (s *Stream) Rewrite(doc *Document) ([]byte, []Change, error) {
 	if doc == nil {
 		return nil, nil, nil
 	}
+	if err := doc.checkUnchanged(); err != nil {
+		return nil, nil, asError(err)
+	}
 	r := s.newRun()
-	if err := r.plan([]*yaml.RNode{doc.Node()}); err != nil {
-		return nil, nil, err
-	}
-	root := doc.root
-	if r.settle(); r.roots != nil {
-		root = r.roots[0]
-	}
-	text, err := doc.render(root)
-	if err != nil {
-		return nil, nil, newError(err)
-	}
-	if doc.json {
-		text = asYAML(text)
+	text, _ := r.rewrite(doc, resourceText{})
+	if len(r.failures) > 0 {
+		return nil, nil, r.failures[0]
 	}
 	return text, r.changes, nil
+}
+
+// rewrite runs the operations on a document, which is the given part of a file. It returns the new
+// text, and the edits that lead there. After a failure, both are incomplete.
+func (r *run) rewrite(doc *Document, part resourceText) ([]byte, []byteEdit) {
+	if doc.root == nil || len(r.chain.operations) == 0 {
+		return doc.text, nil
+	}
+	in := input{index: part.document, node: yaml.NewRNode(doc.root)}
+	var itemType yaml.TypeMeta
+	if part.itemOf != nil {
+		itemType = *part.itemOf
+	}
+	var edited *yaml.Node
+	if part.afterDash {
+		edited = r.visitItems(&in, new(reader).open(doc.root), itemType)
+	} else {
+		edited = r.visit(&in, view{}, doc.root, itemType)
+	}
+	if edited == nil {
+		return doc.text, nil
+	}
+
+	roots := []*yaml.Node{edited}
+	in.draft.fixAliases(roots)
+	text, edits, err := doc.rewrite(roots[0], in.draft)
+	if err != nil {
+		res := resource{implied: itemType}
+		res.root = res.reader.open(doc.root)
+		if part.afterDash {
+			res.root = res.reader.element(res.root, 0)
+		}
+		r.fail(&in, &res, errorAtLine(doc.root.Line, err))
+	}
+	return text, edits
 }
 
 // Finish returns the indexes of the operations that reached no list in any part,
 // or an [ErrNotFound] if one of them is [Required].
 func (s *Stream) Finish() (unmatched []int, err error) {
-	return s.chain.unmatched(s.matched)
+	report, failures := s.tally.report(s.chain)
+	if len(failures) > 0 {
+		return nil, joinErrors(failures)
+	}
+	return report.Unmatched, nil
+}
+
+// Warnings says why each operation that is not [Required] has reached no list so far.
+func (s *Stream) Warnings() []Warning {
+	report, _ := s.tally.report(s.chain)
+	return report.Warnings
 }

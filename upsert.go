@@ -1,34 +1,38 @@
 // Package upsert adds to lists in Kubernetes YAML: it appends if the list exists, creates it
 // if not, and updates an element that is already there.
 //
-// [New] builds one operation, [Chain] joins several, and [FromConfig] reads them from an
-// UpsertTransformer document. The result is a [kio.Filter] that makes five promises:
+// [New] builds one operation, [Chain] joins several, and [ParseConfig] reads them from a config
+// file. The result is a [kio.Filter]. It also edits the text of a file with [Upsert.Rewrite],
+// a Go object with [Upsert.ApplyTo], and a single node with [Upsert.NodeFilter].
+// It makes five promises:
 //
-//  1. Nothing is lost. Only the addressed list, and parents created for it, change.
-//     Aliases and << merges are read as data, and other users of an anchor keep their old data.
-//  2. It is idempotent. A second run of an operation changes nothing, unless it has [AllowDuplicates].
-//  3. It is all or nothing. After an error, every input node is as it was.
+//  1. Nothing is lost. Only the addressed list, and parents created for it, change; in text, byte
+//     for byte. Aliases and << merges are read as data, and other users of an anchor keep their data.
+//  2. An operation is idempotent, unless it has [AllowDuplicates]. A chain need not be, since
+//     a later operation may add what an earlier one would edit the next time.
+//  3. It is all or nothing. After an error, every input is as it was.
 //  4. It never guesses. A write is made, or it is an [*Error] that says what to write instead.
 //     Errors and reports name a resource, but never quote its data.
 //  5. It is embeddable: no logging, environment or files, and safe to share between goroutines.
 //
 // It refuses cyclic aliases, nesting past 1,000 levels and aliases that expand past a million
-// nodes, wherever an operation has to walk them.
+// nodes, wherever an operation has to walk them, and the text of a resource past 16 MiB.
 package upsert
 
 import (
 	"slices"
-	"sync/atomic"
 
 	"sigs.k8s.io/kustomize/kyaml/kio"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 )
 
 // Upsert is a sequence of operations. It is immutable. A zero or nil Upsert does nothing.
+// In JSON and YAML, it is a config's spec.
 type Upsert struct {
-	operations []*operation
-	index      index
-	required   bool // Whether any operation is.
+	operations     []*operation
+	index          operationIndex
+	anyRequired    bool
+	selectsAnyKind bool // Some operation does not go by kind, so every document must be parsed.
 }
 
 var _ kio.Filter = (*Upsert)(nil)
@@ -38,24 +42,31 @@ var _ kio.Filter = (*Upsert)(nil)
 //
 // A path is made of these steps:
 //
-//	a.b  .a.b  $.a.b    a field; created if it is missing or null
-//	["a.b/c"]  a\.b     a field with punctuation
-//	[0]  [-1]  .0       an element; ErrNotFound if it is not there
-//	[*]  .*             every element of a list, or value of a mapping
-//	[name=app]          every element whose field has exactly that text
-//	[name=app]?  [*]?   the same, but if there is none, add it
-//	$podSpec            as the first step: the pod spec of any workload
-//	.yaml()  .json()    the document held in this string
+//	a.b  .a.b  $.a.b      a field; created if it is missing or null
+//	["a.b/c"]  a\.b       a field with punctuation
+//	[0]  [-1]  .0         an element; ErrNotFound if it is not there
+//	[*]  .*               every element of a list, or value of a mapping
+//	[name=app]            every element whose field has exactly that text; on a mapping, a condition
+//	[name!=mesh]          every other element
+//	[name=~shop-.*]       the same by a regular expression; !~ is its opposite
+//	[?(@.container)]      every element that has the field
+//	[--feature-gates]     the value of that flag
+//	[name=app]?  [*]?     if there is none, add it; also after a flag
+//	$podSpec              as the first step: the pod spec of any workload
+//	.yaml()  .json()      the document held in this string
+//	.split(",")           the parts of this string
 //
 // A resource is skipped, without a trace, if [*], a filter or $podSpec selects nothing in it.
 // The items of a List, or of a typed list such as PodList, are resources too.
+//
+// In Kubernetes' built-in kinds, the path and the values are checked against the types. In other
+// kinds, a list that has a well-known name follows the rules of its type if it looks like that type.
 //
 // The first rule that fits decides whether a value is already there:
 //
 //  1. With [AllowDuplicates], it never is.
 //  2. With [MergeKey], an element has equal key fields.
-//  3. In a list that Kubernetes keys, known by its field name (containers, env, volumes,
-//     volumeMounts, ports and more), an element has the same key.
+//  3. In a list that Kubernetes keys, such as containers, env or ports, an element has the same key.
 //  4. A flag and its arguments, such as "--watch", "blue", stand together in that order.
 //     See also [ByFlag].
 //  5. An element is equal, by type and value as Kubernetes reads them.
@@ -63,11 +74,9 @@ var _ kio.Filter = (*Upsert)(nil)
 // What is there is treated as [OnMatch] says; the rest goes to the end, or [AtStart], [Before]
 // or [After]. Values become strings in args and command, and integers in supplementalGroups.
 func New(path string, opts ...Option) (*Upsert, error) {
-	op, err := compile(path, opts)
+	op, err := newOperation(path, opts)
 	if err != nil {
-		failure := newError(err)
-		failure.Path = path
-		return nil, failure
+		return nil, &Error{Operation: -1, Path: path, Input: -1, Err: err}
 	}
 	return newUpsert([]*operation{op}), nil
 }
@@ -83,7 +92,12 @@ func Chain(upserts ...*Upsert) *Upsert {
 }
 
 func newUpsert(operations []*operation) *Upsert {
-	return &Upsert{operations, newIndex(operations), slices.ContainsFunc(operations, func(op *operation) bool { return op.required })}
+	return &Upsert{
+		operations:     operations,
+		index:          newOperationIndex(operations),
+		anyRequired:    slices.ContainsFunc(operations, func(op *operation) bool { return op.required }),
+		selectsAnyKind: slices.ContainsFunc(operations, func(op *operation) bool { return !op.anySelector((*Selector).asksType) }),
+	}
 }
 
 func (u *Upsert) orZero() *Upsert {
@@ -105,43 +119,92 @@ func (u *Upsert) Paths() []string {
 // Filter edits nodes in place, and returns the same nodes in the same order.
 //
 // Below each root, the nodes on the way to a change are replaced by edited copies, so a subtree
-// that two resources share changes in only one. Look up inner nodes again after a call.
+// that two resources share changes in only one. Look up inner nodes again after a call, or use
+// [Upsert.NodeFilter] on them.
 func (u *Upsert) Filter(nodes []*yaml.RNode) ([]*yaml.RNode, error) {
 	r := run{chain: u.orZero()}
 	if _, err := r.planAll(nodes); err != nil {
 		return nil, err
 	}
-	r.commit()
+	r.commit(nodes)
 	return nodes, nil
 }
 
 // Apply is [Upsert.Filter] with a report.
 func (u *Upsert) Apply(nodes []*yaml.RNode) (Report, error) {
-	r := run{chain: u.orZero(), editor: editor{reporting: true}}
+	r := run{chain: u.orZero(), reports: true}
 	report, err := r.planAll(nodes)
-	if err == nil {
-		r.commit()
+	if err != nil {
+		return Report{}, err
 	}
-	return report, err
+	r.commit(nodes)
+	return report, nil
 }
 
-// Plan returns the report that [Upsert.Apply] would give. It only reads nodes.
+// Plan returns the report that [Upsert.Apply] would give, and only reads nodes. Unlike Apply, it
+// goes on past a resource that fails: it returns the changes to all the others, and an [*Error]
+// for each failure, joined with [errors.Join].
 func (u *Upsert) Plan(nodes []*yaml.RNode) (Report, error) {
-	r := run{chain: u.orZero(), editor: editor{reporting: true}}
+	r := run{chain: u.orZero(), reports: true, keepGoing: true}
 	return r.planAll(nodes)
+}
+
+// NodeFilter returns the operations as a filter for [yaml.RNode.Pipe] and the like. Paths start at
+// the node that it is given, which may be a list; the path "$" is that node itself. The node is
+// edited in place and returned, so it stays part of its resource.
+//
+// From inside a resource, the filter cannot see the aliases of an anchor, so there it refuses to
+// edit or remove an anchored node.
+func (u *Upsert) NodeFilter() yaml.Filter {
+	return yaml.FilterFunc(func(node *yaml.RNode) (*yaml.RNode, error) {
+		if rootOf(node) == nil {
+			return node, nil
+		}
+		r := run{chain: u.orZero(), bareNodes: true}
+		if path := node.FieldPath(); len(path) > 0 {
+			r.rootType = r.rootType.field(path[len(path)-1])
+		}
+		if err := r.chain.checkHasKind(rootOf(node)); err != nil {
+			return nil, err
+		}
+		nodes := []*yaml.RNode{node}
+		if _, err := r.planAll(nodes); err != nil {
+			return nil, err
+		}
+		if r.roots != nil && r.space.anchors.lost && node.Document().Kind != yaml.DocumentNode {
+			return nil, errorAtLine(node.YNode().Line, refuse(ErrAmbiguous, "the edit changes an anchored node, "+
+				"whose aliases may lie outside this one; run the filter on the whole resource"))
+		}
+		r.commit(nodes)
+		return node, nil
+	})
+}
+
+// checkHasKind refuses a single node or object that a selector would skip only for lack of a kind.
+func (u *Upsert) checkHasKind(root *yaml.Node) error {
+	if shapeOf(valueAt(root, yaml.KindField)) != null {
+		return nil
+	}
+	for i, op := range u.operations {
+		if op.anySelector((*Selector).asksType) {
+			return &Error{Operation: i, Path: op.path, Input: -1, Err: refuse(ErrNotFound,
+				"a selector asks for a kind, group or version, but the object has no kind; set its TypeMeta, or select by something else")}
+		}
+	}
+	return nil
 }
 
 // planAll plans nodes as the whole input.
 func (r *run) planAll(nodes []*yaml.RNode) (Report, error) {
-	if r.reporting || r.chain.required {
-		r.matched = make([]atomic.Bool, len(r.chain.operations))
+	if r.reports || r.chain.anyRequired {
+		r.tally = r.chain.newTally()
 	}
-	if err := r.plan(nodes); err != nil {
-		return Report{}, err
+	r.plan(nodes)
+	if len(r.failures) > 0 {
+		// Operations that a failure kept from running are not known to be unmatched.
+		return Report{Changes: r.changes}, joinErrors(r.failures)
 	}
-	unmatched, err := r.chain.unmatched(r.matched)
-	if err != nil {
-		return Report{}, err
-	}
-	return Report{Changes: r.changes, Unmatched: unmatched}, nil
+	report, failures := r.tally.report(r.chain)
+	report.Changes = r.changes
+	return report, joinErrors(failures)
 }

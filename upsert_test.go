@@ -111,6 +111,27 @@ func config(operations string) (*upsert.Upsert, error) {
 	return upsert.FromConfig(yaml.MustParse("spec: {operations: [" + operations + "]}"))
 }
 
+// errorIn returns the first *upsert.Error in err, which must have one.
+func errorIn(t failer, err error) *upsert.Error {
+	t.Helper()
+	var failure *upsert.Error
+	if !errors.As(err, &failure) {
+		t.Fatalf("%v is a %[1]T", err)
+	}
+	return failure
+}
+
+// failureOf is the message of the first error, without its line.
+func failureOf(t failer, err error) string {
+	t.Helper()
+	if err == nil {
+		return ""
+	}
+	failure := *errorIn(t, err)
+	failure.Line = 0
+	return failure.Error()
+}
+
 // apply runs u and checks the promises that need no expected result: Plan writes nothing and
 // equals Apply, an error leaves the input as it was, and a second run changes nothing.
 func apply(t failer, u *upsert.Upsert, nodes []*yaml.RNode, idempotent bool) (upsert.Report, error) {
@@ -119,11 +140,10 @@ func apply(t failer, u *upsert.Upsert, nodes []*yaml.RNode, idempotent bool) (up
 	plan, planErr := u.Plan(nodes)
 	same(t, "input after Plan", before, snapshot(nodes))
 	report, err := u.Apply(nodes)
-	same(t, "errors of Plan and Apply", fmt.Sprint(planErr), fmt.Sprint(err))
-	same(t, "changes of Plan and Apply", lines(plan), lines(report))
-	same(t, "unmatched of Plan and Apply", plan.Unmatched, report.Unmatched)
-	if cause := new(upsert.Error); err != nil && !errors.As(err, &cause) {
-		t.Fatalf("%v is a %[1]T", err)
+	same(t, "first errors of Plan and Apply", failureOf(t, planErr), failureOf(t, err))
+	if err == nil {
+		same(t, "changes of Plan and Apply", lines(plan), lines(report))
+		same(t, "warnings of Plan and Apply", plan.Warnings, report.Warnings)
 	}
 	after := snapshot(nodes)
 	same(t, "whether the input changed", len(report.Changes) > 0, before != after)
@@ -136,8 +156,13 @@ func apply(t failer, u *upsert.Upsert, nodes []*yaml.RNode, idempotent bool) (up
 	return report, err
 }
 
-// rewrite runs u on the text of one document.
 func rewrite(u *upsert.Upsert, text string) (string, error) {
+	out, _, err := u.Rewrite([]byte(text))
+	return string(out), err
+}
+
+// rewriteWhole is rewrite for one document, which is parsed whole.
+func rewriteWhole(u *upsert.Upsert, text string) (string, error) {
 	doc, err := upsert.ParseDocument([]byte(text))
 	if err != nil {
 		return "", err
@@ -145,6 +170,12 @@ func rewrite(u *upsert.Upsert, text string) (string, error) {
 	out, _, err := u.Stream().Rewrite(doc)
 	return string(out), err
 }
+
+// pod is a built-in resource with these fields in its spec.
+func pod(fields string) string { return "{apiVersion: v1, kind: Pod, spec: {" + fields + "}}" }
+
+// app is a pod with one container, which has these fields.
+func app(fields string) string { return pod("containers: [{name: app, " + fields + "}]") }
 
 // mentions checks an error for words. Those after a "!" must not be in it.
 func mentions(t failer, err error, words ...string) {
@@ -164,7 +195,7 @@ func goldenCases() map[string]map[string]string {
 	for _, path := range must(filepath.Glob("testdata/*/*.txtar")) {
 		cases[path] = map[string]string{}
 		for _, file := range must(txtar.ParseFile(path)).Files {
-			cases[path][file.Name] = string(file.Data)
+			cases[path][file.Name] = strings.TrimSuffix(string(file.Data), "\n\\\n") // That marks a missing final line break.
 		}
 	}
 	return cases
@@ -189,8 +220,12 @@ func TestGolden(t *testing.T) {
 			}
 			same(t, "error", nil, err)
 			// Both sides go through kyaml's encoder, which changes some data by itself.
-			want := encode(parse(t, files["want.yaml"]+files["exact.yaml"])...)
-			same(t, "result", data(t, want), data(t, encode(nodes...)))
+			if exact, ok := files["exact.yaml"]; ok {
+				same(t, "nodes", outlines(parse(t, encode(parse(t, exact)...))), outlines(parse(t, encode(nodes...))))
+				same(t, "text", exact, must(rewrite(u, files["input.yaml"])))
+				return
+			}
+			same(t, "nodes", data(t, encode(parse(t, files["want.yaml"])...)), data(t, encode(nodes...)))
 		})
 	}
 }
@@ -258,10 +293,9 @@ items:
 func TestError(t *testing.T) {
 	u := must(config(`{path: a, values: [a]}, {path: "spec.l[*].b", values: [a]}`))
 	_, err := apply(t, u, parse(t, "a: []\n---\nkind: Secret\nmetadata: {name: s}\nspec:\n  l:\n  - b: hunter2"), true)
-	var got *upsert.Error
-	errors.As(err, &got)
+	got := errorIn(t, err)
 	same(t, "fields", "1 spec.l[*].b 1 s spec.l[0].b 7", fmt.Sprint(got.Operation, " ", got.Path, " ", got.Input, " ", got.Resource.Name, " ", got.At, " ", got.Line))
-	mentions(t, err, "operations[1] (spec.l[*].b): Secret s: at spec.l[0].b: expected a list, found a scalar", "!hunter2")
+	mentions(t, err, "line 7: operations[1] (spec.l[*].b): Secret s: at spec.l[0].b: expected a list, found a scalar", "!hunter2")
 }
 
 func TestStream(t *testing.T) {

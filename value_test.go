@@ -17,11 +17,11 @@ type (
 		Name string `json:"name,omitempty"`
 	}
 	port struct {
-		reference  `json:",inline"`
-		Port       int         `json:"port"`
-		TargetPort intOrString `json:"targetPort,omitempty"`
-		Empty      *struct{}   `json:"empty,omitempty"`
-		Hidden     string      `json:"-"`
+		reference `json:",inline"`
+		Port      int         `json:"containerPort"`
+		HostPort  intOrString `json:"hostPort,omitempty"`
+		Empty     *struct{}   `json:"empty,omitempty"`
+		Hidden    string      `json:"-"`
 	}
 	container struct {
 		Name      string    `json:"name"`
@@ -40,9 +40,9 @@ func TestGoValues(t *testing.T) {
 	}{
 		{"scalars keep their types", upsert.Values[any]("1", 1, 1.5, true, uint64(math.MaxUint64)), `[]`, `["1", 1, 1.5, true, 18446744073709551615]`},
 		{"keys stay text", upsert.Values(map[string]any{"on": "no", "<<": "a"}), `[]`, `[{"on": "no", "<<": a}]`},
-		{"json tags", upsert.Values(&port{reference{"a"}, 1, intOrString{2}, &struct{}{}, "x"}), `[]`, `[{name: a, port: 1, targetPort: 2, empty: {}}]`},
+		{"json tags", upsert.Values(&port{reference{"a"}, 1, intOrString{2}, &struct{}{}, "x"}), `[]`, `[{name: a, containerPort: 1, hostPort: 2, empty: {}}]`},
 		{"an unset struct overwrites nothing", upsert.Values(container{Name: "a", Ports: []port{{Port: 1}}}),
-			`[{name: a, ports: [{port: 1, targetPort: 8}]}]`, `[{name: a, ports: [{port: 1, targetPort: 8}]}]`},
+			`[{name: a, ports: [{containerPort: 1, hostPort: 8}]}]`, `[{name: a, ports: [{containerPort: 1, hostPort: 8}]}]`},
 		{"a string node stays text", upsert.Values(yaml.NewStringRNode("yes")), `[]`, `["yes"]`},
 		{"parsed nodes are typed as kyaml types them", upsert.Values(yaml.MustParse("yes"), yaml.MustParse("[true]")), `[]`, `["yes", [true]]`},
 	} {

@@ -1,242 +1,186 @@
 package upsert
 
 import (
-	"cmp"
-	"strings"
+	"math"
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 )
 
-// editor runs one operation on one resource.
-type editor struct {
-	writer
-	op      *operation
-	reached bool   // The operation has found, or made, a list.
-	trail   []step // The concrete path to here. After an error, to the node at fault.
-	line    int    // The line of that node, or of its nearest parent that has one.
-	created bool   // A ? made the element that the walk is in.
-
-	reporting bool
-	changes   []Change
+// walker follows the path of one operation through one resource, and edits the lists at its end.
+// Parents are made on the way back up, so a walk that changes no list leaves no trace.
+type walker struct {
+	listTools
+	op       *operation
+	opIndex  int
+	rootType *schemaType // Of a built-in kind.
+	strings  *openStrings
+	log      *[]Change // Nil if nobody asks.
+	progress progress
 }
 
-func (e *editor) push(s step) {
-	if e.err == nil {
-		e.trail = append(e.trail, s)
+// progress is how far an operation has come: not to a resource, to a step, or to a list.
+type progress int32
+
+const (
+	nothingSelected progress = 0
+	reachedList     progress = math.MaxInt32
+)
+
+// stepsPassed is the progress of a walk whose first steps have found something.
+func stepsPassed(count int) progress { return progress(count + 1) }
+
+// descend walks on from the node that the step s has led to.
+func (w *walker) descend(s *step, at place, rest []*step) (*yaml.Node, error) {
+	if at.shape() != null {
+		w.progress = max(w.progress, stepsPassed(s.number+1))
+	} else if s.mustExist {
+		return nil, at.locate(w.reader, nil)
 	}
+	return w.walk(&at, rest)
 }
 
-func (e *editor) pop() {
-	if e.err == nil {
-		e.trail = e.trail[:len(e.trail)-1]
-	}
-}
-
-func (e *editor) record(l *listEdit, action Action, value *entry, detail string) {
-	if !e.reporting || l.nested {
-		return
-	}
-	if e.created {
-		detail = strings.TrimSuffix("in a new element, "+detail, ", ")
-	}
-	e.changes = append(e.changes, Change{Path: formatPath(e.trail), Action: action, Value: value.text, Detail: detail})
-}
-
-// descend walks on into child, which lies one concrete step from here.
-func (e *editor) descend(taken step, child *yaml.Node, rest []step) *yaml.Node {
-	e.push(taken)
-	out := e.walk(child, rest)
-	e.pop()
-	return out
-}
-
-// walk follows steps down from n and edits the lists at their end. Parents are made
-// on the way back up, so a walk that changes no list leaves no trace.
-func (e *editor) walk(n *yaml.Node, steps []step) (out *yaml.Node) {
-	if n != nil && n.Line > 0 && e.err == nil {
-		e.line = n.Line
-	}
-	switch n = e.enter(n); {
-	case e.err != nil:
+func (w *walker) walk(at *place, steps []*step) (edited *yaml.Node, err error) {
+	switch {
+	case w.reader.err != nil:
 	case len(steps) == 0:
-		out = e.arrive(n)
+		edited, err = w.arrive(at)
 	default:
-		out = e.take(n, &steps[0], steps[1:])
+		edited, err = w.take(at, steps[0], steps[1:])
+		if edited != nil && at.builtIn && at.typ != nil {
+			err = checkStep(steps[0], at.typ, edited)
+		}
 	}
-	e.leave()
-	return out
+	if err := at.locate(w.reader, err); err != nil {
+		return nil, err
+	}
+	return edited, nil
 }
 
-func (e *editor) take(n *yaml.Node, s *step, rest []step) *yaml.Node {
-	switch has := shapeOf(n); {
-	case s.kind == fieldStep && e.expect(has, mapping):
-		return e.intoField(n, nil, e.field(n, s.name), rest)
-	case s.kind == numberStep && has == mapping:
-		if f := e.field(n, s.name); f.value != nil {
-			return e.intoField(n, nil, f, rest)
-		}
-		e.fail(refuse(ErrNotFound, "no key %s; write [%q] to create it", s.name, s.name))
-	case (s.kind == indexStep || s.kind == numberStep) && e.expect(has, list):
-		return e.intoIndex(n, s.index, rest)
-	case s.kind == wildcardStep && has == mapping && (s.create == nil || len(n.Content) > 0):
-		var out *yaml.Node
-		for _, f := range e.fields(n) {
-			out = e.intoField(n, out, f, rest)
-		}
-		return out
-	case (s.kind == wildcardStep || s.kind == filterStep) && e.expect(has, list):
-		return e.intoElements(n, s, rest)
-	case s.kind == podSpecStep:
-		return e.intoPodSpec(n, rest)
-	case (s.kind == yamlStep || s.kind == jsonStep) && e.expect(has, scalar):
-		return e.intoText(n, s, rest)
+func (w *walker) take(at *place, s *step, rest []*step) (*yaml.Node, error) {
+	has := at.shape()
+	want := list
+	switch {
+	case s.readsString():
+		want = scalar
+	case s.kind == fieldStep:
+		want = mapping
+	case s.kind == filterStep && has == null && at.builtIn && at.typ.is(objectType):
+		want = mapping
+	case has == mapping && s.kind != indexStep && s.kind != flagStep && (!s.creates || s.kind == wildcardStep && len(at.node.Content) > 0):
+		want = mapping
 	}
-	return nil
+	if has != want && has != null {
+		if s.mustExist {
+			return nil, nil
+		}
+		return nil, wrongShape(has, want)
+	}
+
+	switch {
+	case s.kind == splitStep:
+		return w.intoParts(at, s, rest)
+	case want == scalar:
+		return w.intoDocument(at, s, rest)
+	case s.kind == flagStep:
+		return w.intoFlag(at, s, rest)
+	case want == mapping:
+		return w.intoMapping(at, s, rest)
+	case s.kind == indexStep || s.kind == numberStep:
+		return w.intoIndex(at, s, rest)
+	}
+	return w.intoElements(at, s, rest)
 }
 
-// expect reports whether a node has the wanted shape, or is null and can be given it.
-func (e *editor) expect(has, want shape) bool {
-	if has == want || has == null {
-		return true
-	}
+func wrongShape(has, want shape) error {
 	advice := "fix the path, or narrow the target"
 	if has == scalar {
-		advice += "; for a document held in a string, add .yaml() or .json()"
+		advice += `; for a list held in a string, add .yaml(), .json() or .split(",")`
 	} else if has == list && want == mapping {
 		advice = "choose its elements with [0], [*] or [name=...]"
 	}
-	e.fail(refuse(ErrWrongType, "expected %s, found %s; %s", want, has, advice))
-	return false
+	return refuse(ErrWrongType, "expected %s, found %s; %s", want, has, advice)
 }
 
-func (e *editor) arrive(n *yaml.Node) *yaml.Node {
-	if !e.expect(shapeOf(n), list) || shapeOf(n) == null && len(e.op.values) == 0 {
+// checkStep refuses what a step has written, if Kubernetes has another type in that place.
+func checkStep(s *step, t *schemaType, edited *yaml.Node) error {
+	switch {
+	case t.is(bytesType):
+		return refuse(ErrWrongType, "Kubernetes holds base64 here, which cannot be edited; edit the text before it is encoded, as in stringData")
+	case t.is(anyType), shapeOf(edited) == t.kind.shape() && (!s.readsString() || t.is(stringType)):
 		return nil
 	}
-	e.reached = true
-	l := e.op.edit
-	// Only now does a path that ends in * show the list's name, and with it the list's rule.
-	if e.op.steps[len(e.op.steps)-1].kind == wildcardStep {
-		name := e.trail[len(e.trail)-1].name
-		if _, special := listRules[name]; special {
-			var err error
-			if l, err = compileEdit(name, &e.op.settings, false); err != nil {
-				e.fail(err)
-				return nil
-			}
-		}
-	}
-	return e.editList(n, l)
+	return refuse(ErrWrongType, "the path needs %s here, but in Kubernetes this is %s; fix the path", shapeOf(edited), t.kind)
 }
 
-// intoField walks into a field of n, and puts any change in out, the draft of n.
-func (e *editor) intoField(n, out *yaml.Node, f field, rest []step) *yaml.Node {
-	if value := e.descend(step{name: f.name}, f.value, rest); value != nil {
-		out = e.draft(out, n)
-		e.set(out, f, value)
+func (w *walker) arrive(at *place) (*yaml.Node, error) {
+	if has := at.shape(); has != list && has != null {
+		return nil, wrongShape(has, list)
 	}
-	return out
-}
-
-// intoElement is intoField for the element of a list.
-func (e *editor) intoElement(n, out *yaml.Node, i int, rest []step) *yaml.Node {
-	if value := e.descend(step{kind: indexStep, index: i}, n.Content[i], rest); value != nil {
-		out = e.draft(out, n)
-		place(out, i, e.replacing(n.Content[i], value))
+	if at.builtIn && at.typ != nil && !at.typ.is(listType) && !at.typ.is(anyType) {
+		return nil, refuse(ErrWrongType, "expected a list, but in Kubernetes this is %s; "+
+			"only lists can be edited, so set it with a kustomize patch", at.typ.kind)
 	}
-	return out
-}
-
-func (e *editor) intoIndex(n *yaml.Node, index int, rest []step) *yaml.Node {
-	if shapeOf(n) == null {
-		e.fail(refuse(ErrNotFound, "no element [%d], since there is no list; narrow the target, or use [*] or [name=...] to skip such resources", index))
-		return nil
+	if at.shape() == null && !w.op.adds() {
+		return nil, nil
 	}
-	i := index
-	if i < 0 {
-		i += len(n.Content)
-	}
-	if i < 0 || i >= len(n.Content) {
-		e.fail(refuse(ErrNotFound, "no element [%d] in a list of %d; narrow the target, or use [*] or [name=...] to skip such resources", index, len(n.Content)))
-		return nil
-	}
-	return e.intoElement(n, nil, i, rest)
-}
-
-func (e *editor) intoElements(n *yaml.Node, s *step, rest []step) (out *yaml.Node) {
-	if shapeOf(n) == null {
-		n = newList()
-	}
-	selected := false
-	for i, element := range n.Content {
-		if s.kind == filterStep {
-			if value := deref(e.lookup(element, s.key...)); value == nil || value.Kind != yaml.ScalarNode || value.Value != s.name {
-				continue
-			}
-		}
-		selected, out = true, e.intoElement(n, out, i, rest)
-	}
-	if selected || s.create == nil || len(e.op.values) == 0 {
-		return out
-	}
-	outer := e.created
-	e.created = true
-	if element := e.descend(step{kind: indexStep, index: len(n.Content)}, clone(s.create), rest); element != nil {
-		out = e.draft(out, n)
-		out.Content = append(out.Content, element)
-	}
-	e.created = outer
-	return out
-}
-
-func (e *editor) intoPodSpec(n *yaml.Node, rest []step) *yaml.Node {
-	for _, path := range yaml.ConventionalContainerPaths {
-		if shapeOf(e.lookup(n, path...)) == null {
-			continue
-		}
-		steps := make([]step, 0, 12)
-		for _, name := range path[:len(path)-1] {
-			steps = append(steps, step{name: name})
-		}
-		return e.walk(n, append(steps, rest...))
-	}
-	return nil
-}
-
-// intoText walks into the document that the string n holds.
-func (e *editor) intoText(n *yaml.Node, s *step, rest []step) *yaml.Node {
-	if shapeOf(n) == scalar && tagOf(n) != yaml.NodeTagString {
-		e.fail(refuse(ErrWrongType, "expected a string that holds a document, found another scalar; fix the path, or narrow the target"))
-		return nil
-	}
-	doc, err := parseEmbedded(textOf(n), s.kind == jsonStep)
+	w.progress = reachedList
+	at.typing = at.ofList()
+	edit, err := w.op.editFor(at.typing)
 	if err != nil {
-		e.fail(err)
-		return nil
+		return nil, err
 	}
+	return w.editList(*at, edit, w.log)
+}
 
-	// The inner document has anchors and lines of its own.
-	line, unsettled, aliases := e.line, e.unsettled, e.aliases
-	e.unsettled, e.aliases = nil, nil
-	root := e.descend(step{kind: s.kind}, doc.root, rest)
-	if root != nil {
-		roots := []*yaml.Node{e.replacing(doc.root, root)}
-		e.relink(roots)
-		root = roots[0]
+func (w *walker) intoMapping(at *place, s *step, rest []*step) (out *yaml.Node, err error) {
+	switch s.kind {
+	case filterStep:
+		if s.creates {
+			return nil, wrongShape(mapping, list)
+		}
+		holds, err := w.holds(at, s.filter)
+		if !holds {
+			return nil, err
+		}
+		return w.descend(s, *at, rest)
+	case wildcardStep:
+		for _, f := range w.reader.fields(at.view) {
+			out, err = w.intoField(at, out, &f, s, rest)
+			if err != nil {
+				return nil, err
+			}
+		}
+		return out, nil
+	default:
+		f := w.reader.field(at.view, s.name)
+		if s.kind == numberStep && f.source == absent {
+			return nil, refuse(ErrNotFound, "no key %s; write [%q] to create it", s.name, s.name)
+		}
+		return w.intoField(at, nil, &f, s, rest)
 	}
-	e.line, e.unsettled, e.aliases = line, unsettled, aliases
-	if root == nil || e.err != nil {
-		return nil
-	}
+}
 
-	text, err := doc.render(root)
-	e.fail(err)
-	var style yaml.Style
-	if doc.root != nil {
-		style = n.Style &^ yaml.TaggedStyle
+// intoField walks into one field. Like place.setField, it takes and returns the mapping's writable
+// copy, which is nil until something has changed.
+func (w *walker) intoField(at *place, out *yaml.Node, f *field, s *step, rest []*step) (*yaml.Node, error) {
+	wasSet := isSet(f.value.node)
+	child := at.intoField(f)
+	edited, err := w.descend(s, child, rest)
+	if edited == nil && err == nil {
+		return out, nil
 	}
-	if strings.Contains(string(text), "\n") {
-		style = cmp.Or(style, yaml.LiteralStyle)
+	if f.source == absent && !s.trusted && at.lacks(f.name) {
+		return nil, at.typ.unknownField(f.name, w.rootType)
 	}
-	return newString(string(text), style)
+	if err != nil {
+		return nil, err
+	}
+	if !wasSet {
+		if rival, found := at.typ.rivalIn(w.reader, at.view, f.name); found {
+			return nil, refuse(ErrAmbiguous, "Kubernetes does not allow %s beside %s; narrow the path with [?(@.%[1]s)], "+
+				"or upsert the whole element, which drops %[2]s", f.name, rival)
+		}
+	}
+	out, err = at.setField(out, f, edited)
+	return out, child.locate(w.reader, err)
 }

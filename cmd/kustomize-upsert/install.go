@@ -58,14 +58,10 @@ func writeProgram(path string, program []byte) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
 	}
-	temp, err := os.CreateTemp(filepath.Dir(path), ".install-*")
+	temp, err := writeBeside(path, program, 0o755, nil)
 	if err != nil {
 		return err
 	}
-	defer func() { _ = os.Remove(temp.Name()) }()
-	_, err = temp.Write(program)
-	if err := errors.Join(err, temp.Chmod(0o755), temp.Close()); err != nil {
-		return err
-	}
-	return os.Rename(temp.Name(), path)
+	defer func() { _ = os.Remove(temp) }()
+	return os.Rename(temp, path)
 }

@@ -11,6 +11,7 @@ import (
 	"os/signal"
 	"runtime"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"syscall"
 )
@@ -20,13 +21,14 @@ creates it if not, and updates an element that is already there.
 
 Usage:
   kustomize-upsert CONFIG [FILE...]          write the edited manifests to standard output
-  kustomize-upsert --check CONFIG [FILE...]  print a line for each change that is due
+  kustomize-upsert -w CONFIG PATH...         edit files in place, and name those that changed
+  kustomize-upsert --check CONFIG [PATH...]  print file:line for each change that is due
   kustomize-upsert < RESOURCE_LIST           run as a KRM function
   kustomize-upsert --install                 install as a kustomize exec plugin
   kustomize-upsert --help | --version
 
 CONFIG holds one or more UpsertTransformer documents. Without a FILE, or for "-",
-manifests are read from standard input.
+manifests are read from standard input. A PATH is a file or a folder.
 
 Exit status: 0 on success, 1 if --check found changes, 2 on an error.
 `
@@ -38,10 +40,12 @@ var errChangesDue = errors.New("changes are due")
 
 func main() {
 	signal.Ignore(syscall.SIGPIPE) // A closed pipe is a failed write, and so exit 2.
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(300) // Parsing makes much garbage and little that lives.
-	}
-	os.Exit(run(os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+	// Parsing makes much garbage and little that lives. This block is never touched, so it takes no
+	// memory, but it counts as live and so spaces out the collections on small input.
+	ballast := make([]byte, 6<<20)
+	status := run(os.Args[1:], os.Stdin, os.Stdout, os.Stderr)
+	runtime.KeepAlive(ballast)
+	os.Exit(status)
 }
 
 func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
@@ -56,7 +60,7 @@ func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	case errors.Is(err, errChangesDue):
 		return 1
 	}
-	c.say(err.Error())
+	c.sayError(err)
 	return 2
 }
 
@@ -71,12 +75,30 @@ func (c *command) print(text string) { _, _ = c.stdout.WriteString(text) }
 
 func (c *command) say(message string) { _, _ = fmt.Fprintln(c.stderr, "kustomize-upsert:", message) }
 
+// sayError gives each of several joined errors a line of its own.
+func (c *command) sayError(err error) {
+	for _, one := range splitErrors(err) {
+		c.say(one.Error())
+	}
+}
+
+func splitErrors(err error) (all []error) {
+	joined, ok := err.(interface{ Unwrap() []error })
+	if !ok {
+		return []error{err}
+	}
+	for _, inner := range joined.Unwrap() {
+		all = append(all, splitErrors(inner)...)
+	}
+	return all
+}
+
 func (c *command) dispatch(args []string) error {
-	var files []string
-	check := false
+	var names []string
+	check, write := false, false
 	for i, arg := range args {
 		if arg == "--" {
-			files = append(files, args[i+1:]...)
+			names = append(names, args[i+1:]...)
 			break
 		}
 		switch {
@@ -90,20 +112,47 @@ func (c *command) dispatch(args []string) error {
 			return c.install()
 		case arg == "--check":
 			check = true
-		case strings.HasPrefix(arg, "-") && arg != "-":
-			return fmt.Errorf("unexpected flag %s\n\n%s", arg, usage)
+		case arg == "-w":
+			write = true
+		case strings.HasPrefix(arg, "-") && arg != standardInput:
+			return misuse("unexpected flag " + arg)
 		default:
-			files = append(files, arg)
+			names = append(names, arg)
 		}
 	}
+
 	switch {
-	case len(files) > 0:
-		return c.transform(files[0], files[1:], check)
-	case check || isTerminal(c.stdin):
-		return fmt.Errorf("no CONFIG is given\n\n%s", usage)
+	case len(names) == 0 && (check || write || isTerminal(c.stdin)):
+		return misuse("no CONFIG is given")
+	case len(names) == 0:
+		return c.function()
+	case check && write:
+		return misuse("--check changes nothing, so it cannot go with -w")
 	}
-	return c.function()
+	config, paths := names[0], names[1:]
+	if len(paths) == 0 {
+		paths = []string{standardInput}
+	}
+	switch readsStdin := slices.Contains(paths, standardInput); {
+	case readsStdin && write:
+		return misuse("-w needs a PATH, and cannot edit standard input")
+	case readsStdin && config == standardInput:
+		return errors.New("standard input is the config, so name a file for the manifests")
+	}
+
+	chain, err := c.readConfig(config)
+	switch {
+	case err != nil:
+		return err
+	case check:
+		return c.check(chain.Stream(), config, paths)
+	case write:
+		return c.editInPlace(chain.Stream(), config, paths)
+	}
+	return c.transform(chain.Stream(), paths)
 }
+
+func misuse(message string) error { return fmt.Errorf("%s\n\n%s", message, usage) }
 
 func isTerminal(in io.Reader) bool {
 	file, ok := in.(*os.File)

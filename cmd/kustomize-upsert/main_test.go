@@ -81,7 +81,7 @@ func TestGolden(t *testing.T) {
 	for _, path := range paths {
 		files := map[string]string{}
 		for _, file := range must(txtar.ParseFile(path)).Files {
-			files[file.Name] = string(file.Data)
+			files[file.Name] = strings.TrimSuffix(string(file.Data), "\n\\\n") // That marks a missing final line break.
 		}
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			inFolder(t, files)
@@ -112,17 +112,22 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 			return must(unicode.UTF16(order, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(text, "\n", "\r\n")))
 		}
 	}
-	for name, save := range map[string]func(string) string{
-		"CRLF":        strings.NewReplacer("\n", "\r\n").Replace,
-		"CR":          strings.NewReplacer("\n", "\r").Replace,
-		"BOM":         func(text string) string { return "\ufeff" + text },
-		"joined BOMs": strings.NewReplacer("kind: A\n", "\ufeffkind: A\n").Replace,
-		"UTF-16LE":    utf16(unicode.LittleEndian),
-		"UTF-16BE":    utf16(unicode.BigEndian),
+	crlf, cr := strings.NewReplacer("\n", "\r\n").Replace, strings.NewReplacer("\n", "\r").Replace
+	bom := func(text string) string { return "\ufeff" + text }
+	for name, c := range map[string]struct {
+		save func(string) string
+		want string
+	}{
+		"CRLF":        {crlf, crlf(want)},
+		"CR":          {cr, cr(want)},
+		"BOM":         {bom, bom(want)},
+		"joined BOMs": {strings.NewReplacer("kind: A\n", "\ufeffkind: A\n").Replace, want},
+		"UTF-16LE":    {utf16(unicode.LittleEndian), crlf(want)},
+		"UTF-16BE":    {utf16(unicode.BigEndian), crlf(want)},
 	} {
 		t.Run(name, func(t *testing.T) {
-			inFolder(t, map[string]string{"c": save(addToA)})
-			same(t, "outcome", outcome{Stdout: want}, call(save(input), "c"))
+			inFolder(t, map[string]string{"c": c.save(addToA)})
+			same(t, "outcome", outcome{Stdout: c.want}, call(c.save(input), "c"))
 		})
 	}
 }
@@ -137,7 +142,7 @@ func TestStreams(t *testing.T) {
 		{"empty input", []string{""}, ""},
 		{"Helm output", []string{"---\n# Source: a\n\n---\n---\n# Source: b\nkind: A\n---\n"}, "---\n# Source: a\n\n---\n---\n# Source: b\n" + edited + "---\n"},
 		{"a document after ...", []string{"kind: A\n...\n# c\nkind: A\n... # d\n"}, edited + "...\n---\n# c\n" + edited + "... # d\n"},
-		{"data on the marker's line", []string{"kind: B\n--- {kind: A}\n--- |\n  a\n"}, "kind: B\n---\n{kind: A, l: [é]}\n--- |\n  a\n"},
+		{"data on the marker's line", []string{"kind: B\n--- {kind: A}\n--- |\n  a\n"}, "kind: B\n--- {kind: A, l: [é]}\n--- |\n  a\n"},
 		{"a directive", []string{"kind: B\n", "%TAG !e! tag:e,1:\n---\na: !e!b c\nkind: A\n"}, "kind: B\n...\n%TAG !e! tag:e,1:\n---\na: !e!b c\n" + edited},
 		{"a directive after ...", []string{"kind: B\n...\n%YAML 1.1\n---\nkind: A\n"}, "kind: B\n...\n%YAML 1.1\n---\n" + edited},
 		{"a key that looks like a marker", []string{"---a: 1\nkind: A\n"}, "---a: 1\n" + edited},
@@ -164,8 +169,8 @@ func TestCheckAndChains(t *testing.T) {
 		"c": "# A chain.\n---\n" + addToA + "---\n" + `{"spec": {"operations": [{"path": "m[*].l", "values": ["\/"]}]}}`,
 		"f": "kind: A\nmetadata: {name: a}\n",
 	})
-	const warning = "kustomize-upsert: warning: operations[1] (m[*].l) matched no list\n"
-	same(t, "changes due", outcome{1, "f: A a: added \"é\" to l\n", warning}, call("", "--check", "c", "f"))
+	const warning = "kustomize-upsert: warning: operations[1] (m[*].l) matched no list: the path stopped at m, which is absent or empty in every selected resource\n"
+	same(t, "changes due", outcome{1, "f:1: A a: added \"é\" to l\n", warning}, call("", "--check", "c", "f"))
 	same(t, "none due", outcome{0, "", warning}, call(call("", "c", "f").Stdout, "c", "-", "--check"))
 }
 

@@ -5,127 +5,107 @@ import (
 	"fmt"
 	"runtime"
 	"sync"
-	"sync/atomic"
 
 	"github.com/upsert/upsert"
 )
 
-// result is what became of a piece.
-type result struct {
-	text     []byte
-	document bool     // It holds data, and not just comments or a marker.
-	due      []string // For --check.
-	err      error
-}
-
-// transform runs a config over files. It writes nothing until all has succeeded.
-func (c *command) transform(config string, files []string, check bool) error {
-	chain, err := c.readConfig(config)
-	if err != nil {
-		return err
-	}
-	if len(files) == 0 {
-		files = []string{"-"}
-	}
-	var pieces []piece
-	for _, file := range files {
-		if file == "-" && config == "-" {
-			return errors.New("standard input is the config, so name a file for the manifests")
-		}
-		more, err := c.readPieces(file)
+// transform writes the edited files to standard output, once all has succeeded.
+func (c *command) transform(stream *upsert.Stream, names []string) error {
+	var files []*file
+	for _, name := range names {
+		f, err := c.readFile(name)
 		if err != nil {
 			return err
 		}
-		pieces = append(pieces, more...)
+		files = append(files, f)
 	}
+	return c.printEdited(stream, files...)
+}
 
-	stream := chain.Stream()
-	results := inParallel(pieces, func(p piece) result { return rewrite(stream, p, check) })
-	for i, r := range results {
-		if r.err != nil {
-			return pieces[i].locate(r.err)
-		}
-	}
-	if err := c.finish(chain, stream); err != nil {
+// function runs as a KRM function. To the library, a ResourceList is a wrapper like any other.
+func (c *command) function() error {
+	f, err := c.readFile(standardInput)
+	if err != nil {
 		return err
 	}
-	if check {
-		return c.printDue(pieces, results)
-	}
-	c.printDocuments(pieces, results)
-	return nil
-}
-
-func (c *command) readConfig(name string) (*upsert.Upsert, error) {
-	pieces, err := c.readPieces(name)
+	chain, err := upsert.ParseFunctionConfig(f.text)
 	if err != nil {
-		return nil, err
+		return f.blame(fmt.Errorf("%w (without CONFIG, this runs as a KRM function; see --help)", err))
 	}
-	var chains []*upsert.Upsert
-	for _, p := range pieces {
-		doc, err := p.parse()
-		if err == nil && doc.Node() != nil {
-			var chain *upsert.Upsert
-			chain, err = upsert.FromConfig(doc.Node())
-			chains = append(chains, chain)
+	return c.printEdited(chain.Stream(), f)
+}
+
+func (c *command) printEdited(stream *upsert.Stream, files ...*file) error {
+	if err := rewrite(stream, files); err != nil {
+		return err
+	}
+	if err := c.finish(stream); err != nil {
+		return err
+	}
+	texts := make([][]byte, len(files))
+	for i, f := range files {
+		texts[i] = f.edited
+	}
+	return upsert.Join(c.stdout, texts...)
+}
+
+func rewrite(stream *upsert.Stream, files []*file) error {
+	return forEach(files, func(i int) (err error) {
+		files[i].edited, err = stream.RewriteFile(files[i].text)
+		return err
+	})
+}
+
+// check prints the changes that are due, also where other resources fail.
+func (c *command) check(stream *upsert.Stream, config string, paths []string) error {
+	files, unread := c.collect(config, paths)
+	changes := make([][]upsert.Change, len(files))
+	failed := forEach(files, func(i int) (err error) {
+		changes[i], err = stream.PlanFile(files[i].text)
+		return err
+	})
+	var due error
+	for i, f := range files {
+		for _, change := range changes[i] {
+			c.print(fmt.Sprintf("%s:%d: %s\n", f.name, change.Line, change))
+			due = errChangesDue
 		}
-		if err != nil {
-			return nil, p.locate(err)
-		}
 	}
-	if len(chains) == 0 {
-		return nil, fmt.Errorf("%s: the config is empty; it needs spec.operations", name)
+	if err := errors.Join(unread, failed); err != nil {
+		return err
 	}
-	return upsert.Chain(chains...), nil
+	if err := c.finish(stream); err != nil {
+		return err
+	}
+	return due
 }
 
-// parse returns nil for a marker.
-func (p piece) parse() (*upsert.Document, error) {
-	if p.marker {
-		return nil, nil
+// forEach works through files on every core, and returns all their errors in order.
+func forEach(files []*file, work func(i int) error) error {
+	failures := make([]error, len(files))
+	next := make(chan int, len(files))
+	for i := range files {
+		next <- i
 	}
-	return upsert.ParseDocument(p.text)
-}
-
-func rewrite(stream *upsert.Stream, p piece, check bool) result {
-	doc, err := p.parse()
-	if doc.Node() == nil {
-		return result{text: p.text, err: err}
-	}
-	text, changes, err := stream.Rewrite(doc)
-	r := result{text: text, document: true, err: err}
-	for i := 0; check && i < len(changes); i++ {
-		r.due = append(r.due, changes[i].String())
-	}
-	return r
-}
-
-// inParallel works through pieces on every core. After an error it starts no further piece,
-// but all the earlier ones finish, so the first error is the same in every run.
-func inParallel(pieces []piece, work func(piece) result) []result {
-	results := make([]result, len(pieces))
-	var next atomic.Int64
+	close(next)
 	var workers sync.WaitGroup
-	for range runtime.GOMAXPROCS(0) {
+	for range min(runtime.GOMAXPROCS(0), len(files)) {
 		workers.Add(1)
 		go func() {
 			defer workers.Done()
-			for i := next.Add(1) - 1; i < int64(len(pieces)); i = next.Add(1) - 1 {
-				if results[i] = work(pieces[i]); results[i].err != nil {
-					next.Store(int64(len(pieces)))
-				}
+			for i := range next {
+				failures[i] = files[i].blame(work(i))
 			}
 		}()
 	}
 	workers.Wait()
-	return results
+	return errors.Join(failures...)
 }
 
-func (c *command) finish(chain *upsert.Upsert, stream *upsert.Stream) error {
-	unmatched, err := stream.Finish()
-	paths := chain.Paths()
-	for _, i := range unmatched {
-		c.say(fmt.Sprintf("warning: operations[%d] (%s) matched no list", i, paths[i]))
+func (c *command) finish(stream *upsert.Stream) error {
+	for _, warning := range stream.Warnings() {
+		c.say("warning: " + warning.String())
 	}
+	_, err := stream.Finish()
 	return err
 }

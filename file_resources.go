@@ -1,0 +1,139 @@
+package upsert
+
+import (
+	"bytes"
+	"errors"
+	"iter"
+	"regexp"
+	"strings"
+
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+)
+
+const maxResource = 16 << 20
+
+var errTooLarge = errors.New("the resource is past the limit of 16 MiB; split it")
+
+// resourceText is a stretch of a file that can be parsed and edited by itself:
+// a document, or one item of a List.
+type resourceText struct {
+	span
+	document int // The index of its document in the file.
+	line     int // The number of lines before it.
+
+	itemOf    *yaml.TypeMeta // For an item: the type that its wrapper implies.
+	afterDash bool           // It is an item in block style, and so parses as a list of one.
+	whole     bool           // It is a List that cannot be split, and is as large as its items together.
+}
+
+// splitResources cuts a file into the smallest parts that can be edited by themselves.
+func splitResources(text []byte) iter.Seq[resourceText] {
+	return func(yield func(resourceText) bool) {
+		document, line, counted := 0, 0, 0
+		emit := func(r resourceText) bool {
+			line += countLines(text[counted:r.from])
+			counted = r.from
+			r.document, r.line = document, line
+			return yield(r)
+		}
+		for p := range splitFile(text) {
+			if p.kind != documentPiece {
+				continue
+			}
+			list := splitList(text[p.from:p.to])
+			if list == nil || list.sharesAnchors {
+				if !emit(resourceText{span: p.span, whole: list != nil}) {
+					return
+				}
+			} else {
+				for _, item := range list.items {
+					at := span{p.from + item.from, p.from + item.to}
+					if !emit(resourceText{span: at, itemOf: &list.itemType, afterDash: list.blockItems}) {
+						return
+					}
+				}
+			}
+			document++
+		}
+	}
+}
+
+// listText is a List, or another wrapper, whose items have been found in its text.
+type listText struct {
+	outline
+	wrapper       *Document // Without the items, but with its lines where they were.
+	itemType      yaml.TypeMeta
+	sharesAnchors bool
+}
+
+// splitList returns nil unless text is certain to be a wrapper with items.
+func splitList(text []byte) *listText {
+	if !bytes.Contains(text, []byte(itemsField)) || !bytes.Contains(text, []byte(wrapperSuffix)) {
+		return nil
+	}
+	list := &listText{outline: outlineOf(text, false)}
+	if !strings.HasSuffix(list.knownKind(), wrapperSuffix) || list.itemLists != 1 || len(list.items) == 0 {
+		return nil
+	}
+
+	from, to := list.items[0].from, list.items[len(list.items)-1].to
+	if len(text)-(to-from) > maxResource {
+		return nil
+	}
+	blank := strings.Repeat("\n", countLines(text[from:to]))
+	if !list.blockItems {
+		blank = "{}" + blank + " " // A comma may follow.
+	}
+	wrapper, failure := parseDocument(applyEdits(text, []byteEdit{{from, to, blank}}))
+	if failure != nil {
+		list.sharesAnchors = errors.Is(failure, errDangling)
+		if list.sharesAnchors {
+			return list
+		}
+		return nil
+	}
+	var res resource
+	res.root = res.reader.open(wrapper.root)
+	itemType, isWrapper := res.wraps()
+	if !isWrapper || res.reader.err != nil {
+		return nil
+	}
+	list.wrapper, list.itemType = wrapper, itemType
+
+	for _, item := range list.items {
+		if item.hasAlias && !list.sharesAnchors && item.to-item.from <= maxResource {
+			_, err := parseYAML(bytes.NewReader(text[item.from:item.to]))
+			list.sharesAnchors = err != nil
+		}
+	}
+	return list
+}
+
+var kindLine = regexp.MustCompile(`(?m)^["']?kind["']?[ \t]*:`)
+
+// HasKind reports whether any document of a file has a kind at its top level, whether or not
+// the file parses. It tells manifests from the other YAML and JSON files of a repository.
+func HasKind(text []byte) bool {
+	text, err := toUTF8(text)
+	if err != nil || !bytes.Contains(text, []byte(yaml.KindField)) {
+		return false
+	}
+	for p := range splitFile(text) {
+		if p.kind == documentPiece && hasKind(text[p.from:p.to]) {
+			return true
+		}
+	}
+	return false
+}
+
+func hasKind(document []byte) bool {
+	if o := outlineOf(document, false); o.certain || o.kinds > 0 {
+		return o.kinds > 0
+	}
+	if len(document) <= maxResource {
+		if doc, err := parseDocument(document); err == nil {
+			return valueAt(doc.root, yaml.KindField) != nil
+		}
+	}
+	return kindLine.Match(document)
+}

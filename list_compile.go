@@ -1,0 +1,217 @@
+package upsert
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+)
+
+// listEdit is what an operation does to the lists of one typing. It never changes.
+type listEdit struct {
+	options editOptions // With the values and patterns conformed to the type.
+	typing  typing
+	nested  bool // It is part of a merge.
+
+	wanted    matcher // The values, by identity.
+	additions []entry // What a list that has none of the values gets.
+	spared    matcher // The values, by equality: what remove must leave.
+	unwanted  matcher
+	neighbour matcher // The pattern of Before or After.
+	names     matcher // The names that a written value must not share with another element.
+
+	hasShape [mapping + 1]bool // The shapes among the values.
+	recheck  bool              // Its parts could undo each other.
+}
+
+// entry is one unit of an operation's values or patterns.
+type entry struct {
+	nodes    []*yaml.Node // One element, or flags with their arguments.
+	text     string       // For reports and errors.
+	identity identity
+	key      key    // For byKey.
+	name     string // For byName.
+
+	// list is the type that the entry has its key or its defaults from, or nil.
+	list *schemaType
+	// typed is set if the entry is, or looks like, an element of that type.
+	typed bool
+
+	given      *yaml.Node // For byKey: the value with its nulls.
+	patch      *patch     // How to merge it into an element of its type. Nil to replace.
+	plainPatch *patch     // How to merge it into any other element. Nil to replace.
+	uniqueName string     // The token of its name, if no other element may have that.
+}
+
+// identity is what makes an element an occurrence of an entry.
+type identity uint8
+
+const (
+	byValue identity = iota // They are equal.
+	byKey                   // Their key fields are equal.
+	byName                  // They are the same flag, or NAME=value of the same name.
+)
+
+func compileEdit(o editOptions, t typing) (e *listEdit, err error) {
+	o.values, err = conformer{}.elements(o.values, t, "values", o.mergeKey != nil)
+	if err != nil {
+		return nil, err
+	}
+	o.remove, err = conformer{patterns: true}.elements(o.remove, t, "remove", false)
+	if err != nil {
+		return nil, err
+	}
+	if o.neighbour != nil {
+		o.neighbour, err = conformer{patterns: true}.element(o.neighbour, t, false)
+		if err != nil {
+			return nil, within(string(o.position), err)
+		}
+	}
+	e = &listEdit{options: o, typing: t}
+	return e, within("values", e.compile())
+}
+
+func (e *listEdit) compile() error {
+	o := &e.options
+	var values []entry
+	for _, unit := range splitUnits(o.values) {
+		value, err := e.newValue(unit)
+		if err != nil {
+			return err
+		}
+		if err := e.addValue(value); err != nil {
+			return err
+		}
+		values = append(values, value)
+	}
+	e.additions = e.wanted.entries
+	if o.allowDuplicates || o.exact {
+		e.additions = values
+	}
+
+	for _, unit := range splitUnits(o.remove) {
+		e.addPattern(&e.unwanted, unit)
+	}
+	if o.neighbour != nil {
+		e.addPattern(&e.neighbour, []*yaml.Node{o.neighbour})
+	}
+	e.recheck = !o.allowDuplicates && (len(o.remove) > 0 || o.byFlag || o.neighbour != nil || e.wanted.keyCount() > 1)
+	return nil
+}
+
+// newValue gives a value its identity, and prepares it for merging.
+func (e *listEdit) newValue(unit []*yaml.Node) (value entry, err error) {
+	o, node := &e.options, unit[0]
+	value = entry{nodes: unit, text: jsonText(unit...), given: node}
+	value.list, value.typed = e.typing.listTypeFor(node, o.mergeKey == nil)
+	switch {
+	case o.mergeKey != nil:
+		value.identity, value.key = byKey, newKey(o.mergeKey, value.list)
+		if !slices.ContainsFunc(o.mergeKey, func(path []string) bool { return shapeOf(valueAt(node, path...)) != null }) {
+			return value, fmt.Errorf("%s has no field of the mergeKey (%s); add one", value.text, value.key)
+		}
+	case o.byFlag && nameOf(textOf(node)) != "":
+		value.identity, value.name = byName, nameOf(node.Value)
+	case !o.allowDuplicates && value.list.identifies(node):
+		value.identity, value.key = byKey, newKey(value.list.list.key, value.list)
+	}
+	if e.needsUniqueName(&value) {
+		value.uniqueName = scalarToken(valueAt(node, yaml.NameField))
+	}
+	if value.identity != byKey {
+		return value, nil
+	}
+
+	value.nodes = []*yaml.Node{withoutNulls(node, e.elementTyping(&value))}
+	if cmp.Or(o.onMatch, Merge) != Merge || o.exact {
+		return value, nil
+	}
+	if value.typed && !value.list.element.object.whole {
+		value.patch, err = compilePatch(node, e.elementTyping(&value), o.byFlag)
+	}
+	if err == nil && o.mergeKey != nil && !e.typing.builtIn {
+		value.plainPatch, err = compilePatch(node, typing{}, o.byFlag)
+	}
+	return value, err
+}
+
+func (e *listEdit) elementTyping(value *entry) typing {
+	if !value.typed {
+		return typing{}
+	}
+	return typing{value.list.element, e.typing.builtIn}
+}
+
+// needsUniqueName reports whether another element with the value's name is a fault: Kubernetes
+// refuses it, or the list has no key and the user may have meant an update.
+func (e *listEdit) needsUniqueName(value *entry) bool {
+	o := &e.options
+	if o.allowDuplicates || textOf(valueAt(value.given, yaml.NameField)) == "" {
+		return false
+	}
+	if value.typed && value.list.list.uniqueNames {
+		return e.typing.builtIn || o.mergeKey == nil && !o.exact
+	}
+	return o.mergeKey == nil && !o.exact && (value.identity != byKey || !value.typed)
+}
+
+// addValue takes a value in, and checks it against the earlier ones.
+func (e *listEdit) addValue(value entry) error {
+	o := &e.options
+	e.hasShape[shapeOf(value.given)] = true
+	if len(o.remove) > 0 {
+		e.spared.add(e.typing, entry{nodes: value.nodes})
+	}
+	differs := func(twin *entry) bool {
+		t := e.elementTyping(&value).typ
+		return t.valueToken(twin.given) != t.valueToken(value.given)
+	}
+
+	if !o.allowDuplicates && !o.exact {
+		twin := e.wanted.add(e.typing, value)
+		switch {
+		case twin == nil:
+		case value.identity == byName:
+			twin.nodes = slices.Concat(twin.nodes, value.nodes)
+			twin.text += " " + value.text
+		case value.identity == byKey && differs(twin):
+			return refuse(ErrAmbiguous, "%s and %s have the same key (%s); keep one, or give a wider mergeKey",
+				twin.text, value.text, value.key)
+		}
+	}
+	if value.uniqueName != "" {
+		named := value
+		named.identity, named.key, named.list = byKey, newKey(keyOf(yaml.NameField), nil), nil
+		if twin := e.names.add(e.typing, named); twin != nil && differs(twin) {
+			return refuse(ErrAmbiguous, "%s and %s have the same name; %s", twin.text, value.text, e.keepBoth(&value))
+		}
+	}
+	return nil
+}
+
+// keepBoth says how to have a value beside an element of the same name.
+func (e *listEdit) keepBoth(value *entry) string {
+	if e.typing.builtIn && value.list.list.uniqueNames {
+		return "Kubernetes needs another name to keep both"
+	}
+	return "a wider mergeKey keeps both"
+}
+
+func (e *listEdit) addPattern(m *matcher, unit []*yaml.Node) {
+	node := unit[0]
+	pattern := entry{nodes: unit, text: jsonText(unit...)}
+	switch {
+	case shapeOf(node) == mapping:
+		pattern.list, pattern.typed = e.typing.listTypeFor(node, false)
+		pattern.identity, pattern.key = byKey, patternKey(node, pattern.list)
+	case e.options.byFlag:
+		if nameOf(node.Value) == "" {
+			m.add(e.typing, pattern) // A bare NAME fits itself as well as NAME=value.
+		}
+		pattern.identity, pattern.name = byName, cmp.Or(nameOf(node.Value), node.Value)
+	}
+	if twin := m.add(e.typing, pattern); twin != nil && pattern.identity == byName {
+		twin.nodes = slices.Concat(twin.nodes, pattern.nodes)
+	}
+}

@@ -1,0 +1,74 @@
+package upsert
+
+import "sigs.k8s.io/kustomize/kyaml/yaml"
+
+// place is a node and all that belongs to the way there. It goes down the walk, and on into the
+// elements of a list, as a value, so nothing has to be saved and restored.
+type place struct {
+	view
+	typing
+	draft *draft    // Of the document that the node is in.
+	path  []segment // The concrete path. Siblings share its array, so format it before moving on.
+	line  int       // Of the node, or of the nearest node above it that has one.
+
+	created  bool // A ? made an element on the way here.
+	inString bool // The node was read from a string, so its own line is not one of the file.
+}
+
+// child returns the place of a node that is one segment further down.
+func (at *place) child(v view, s segment, t typing) place {
+	child := *at
+	child.view, child.typing = v, t
+	child.path = append(at.path, s) //nolint:gocritic // Sharing the array saves an allocation at each step.
+	if v.slot != nil && v.slot.Line > 0 && !at.shared() && !at.inString {
+		child.line = v.slot.Line
+	}
+	return child
+}
+
+func (at *place) intoField(f *field) place {
+	child := at.child(f.value, segment{kind: fieldStep, name: f.name}, at.field(f.name))
+	if f.source == merged {
+		child.line = at.line
+	}
+	return child
+}
+
+func (at *place) intoElement(v view, i int, t typing) place {
+	return at.child(v, segment{kind: indexStep, index: i}, t)
+}
+
+// setField puts the replacement of one of the node's fields in out, which is the node's writable
+// copy or nil if it has none yet. It returns that copy.
+func (at *place) setField(out *yaml.Node, f *field, value *yaml.Node) (*yaml.Node, error) {
+	if out == nil {
+		out = at.draft.writable(at.view, mapping)
+	}
+	return out, at.draft.setField(out, f, value)
+}
+
+// holding returns the view of the node's writable copy.
+func (at *place) holding(n *yaml.Node) view {
+	v := at.view
+	v.node = n
+	return v
+}
+
+// locate ties an error to the place, unless it is tied to a deeper one already.
+// A fault of the reader comes first, since it can cause others.
+func (at *place) locate(r *reader, err error) error {
+	if err == nil && r.err == nil {
+		return nil
+	}
+	if _, located := err.(*Error); located { //nolint:errorlint // A located error is never wrapped.
+		return err
+	}
+	line := at.line
+	if r.err != nil {
+		err = r.err
+		if r.errLine > 0 && !at.inString {
+			line = r.errLine
+		}
+	}
+	return &Error{At: formatPath(at.path), Line: line, Err: err}
+}

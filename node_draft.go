@@ -1,0 +1,236 @@
+package upsert
+
+import (
+	"cmp"
+	"slices"
+
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+)
+
+// draft is the edits to one document. It never writes to the input: an edit copies the nodes from
+// the root down to the change, and shares the rest. So there is nothing to undo after an error,
+// and an alias, which still points at the original, keeps its old data.
+//
+// Throughout the package, a function that edits a node returns its replacement, or nil if nothing
+// changes.
+type draft struct {
+	// originals links each copy or replacement to the node whose place it took.
+	// The keys are the nodes that the draft may write to.
+	originals map[*yaml.Node]*yaml.Node
+	anchors   *anchorLog
+	inlined   int // The number of nodes copied out of aliases.
+
+	// stringEdits holds the strings of which only a part was changed.
+	stringEdits map[*yaml.Node]stringEdit
+}
+
+// byteEdit replaces the bytes from:to of a text.
+type byteEdit struct {
+	from, to int
+	text     string
+}
+
+// stringEdit is how a string came from an earlier one. The edits are nil if they are not known.
+type stringEdit struct {
+	before *yaml.Node
+	edits  []byteEdit
+}
+
+func newDraft(anchors *anchorLog) *draft {
+	return &draft{originals: map[*yaml.Node]*yaml.Node{}, anchors: anchors}
+}
+
+// originalOf returns the node whose place n took, or n itself if it took none.
+func (d *draft) originalOf(n *yaml.Node) *yaml.Node {
+	return cmp.Or(d.originals[n], n)
+}
+
+func (d *draft) link(n, old *yaml.Node) { d.originals[n] = d.originalOf(old) }
+
+// noElement stands for an index that there is not.
+const noElement = -1
+
+// align returns, for each entry of edited, the index of the entry of old that it is or stands for,
+// or noElement. It also returns which entries of old are still there.
+func (d *draft) align(old, edited *yaml.Node) (origins []int, kept []bool) {
+	width := entryWidth(edited)
+	kept = make([]bool, len(old.Content)/width)
+	indexes := make(map[*yaml.Node]int, len(kept))
+	for i := range kept {
+		indexes[old.Content[i*width+width-1]] = i
+	}
+	origins = make([]int, 0, len(edited.Content)/width)
+	for entry := range slices.Chunk(edited.Content, width) {
+		i, found := indexes[d.originalOf(entry[width-1])]
+		if found {
+			kept[i] = true
+		} else {
+			i = noElement
+		}
+		origins = append(origins, i)
+	}
+	return origins, kept
+}
+
+// writable returns the collection at v in a form that may be written to: the node itself if it is
+// a copy already, and otherwise a new copy. A null becomes an empty collection of the given shape.
+func (d *draft) writable(v view, s shape) *yaml.Node {
+	if v.shape() == null {
+		if s == list {
+			return newList()
+		}
+		return newMapping()
+	}
+	n := v.node
+	if d.originals[n] == nil {
+		n = d.copyOf(v)
+	}
+	if len(n.Content) == 0 && n.LineComment == "" {
+		n.Style &^= yaml.FlowStyle // [] and {} are flow only because nothing else can be empty.
+	}
+	return n
+}
+
+// copyOf copies one node that is not a copy yet, and shares its children.
+func (d *draft) copyOf(v view) *yaml.Node {
+	n := new(yaml.Node)
+	*n = *v.node
+	n.Content = slices.Clone(n.Content)
+	if v.shared() {
+		n.Anchor = "" // The original stays where it is, with the anchor.
+	}
+	d.originals[n] = v.node
+	return n
+}
+
+// editString returns the replacement of the string at v, for a change to a part of its text.
+func (d *draft) editString(v view, text string, edits []byteEdit) *yaml.Node {
+	n := newScalar(yaml.NodeTagString, text)
+	if v.shape() == scalar {
+		n.Style = v.node.Style &^ yaml.TaggedStyle
+		if !v.shared() {
+			n.Anchor = v.node.Anchor
+		}
+	}
+	d.setString(n, v.node, text, edits)
+	return n
+}
+
+// setString gives its text to the result of editString.
+func (d *draft) setString(n, before *yaml.Node, text string, edits []byteEdit) {
+	if textOf(before) == "" {
+		n.Style = 0 // Its quotes were there only because nothing else can be empty.
+	}
+	n.Value = text
+	n.Style = stringStyle(text, n.Style)
+	if d.stringEdits == nil {
+		d.stringEdits = map[*yaml.Node]stringEdit{}
+	}
+	d.stringEdits[n] = stringEdit{before, edits}
+}
+
+// replace readies n, which is not part of the input, to stand in the place of old.
+func (d *draft) replace(old view, n *yaml.Node) (*yaml.Node, error) {
+	if old.slot == nil || old.slot == n {
+		return n, nil
+	}
+	if old.slot.Kind == yaml.AliasNode {
+		inlined, err := d.inline(n)
+		if err != nil {
+			return nil, err
+		}
+		n = inlined
+	} else if old.slot.Anchor != "" && !old.shared() {
+		d.anchors.noteEdited(n)
+	}
+	takePlace(old.slot, n)
+	if d.originals[n] != old.slot {
+		d.link(n, old.slot)
+	}
+	return n, nil
+}
+
+// inline copies data that was reached through an alias or a merge, to stand by itself.
+func (d *draft) inline(n *yaml.Node) (*yaml.Node, error) {
+	n = clone(n)
+	d.anchors.unchecked = true
+	d.inlined += countNodes(n)
+	if d.inlined > maxExpanded {
+		return nil, errExpanded
+	}
+	return n, nil
+}
+
+// setElement puts the replacement of old, which is element i, in a writable list.
+func (d *draft) setElement(list *yaml.Node, i int, old view, value *yaml.Node) error {
+	value, err := d.replace(old, value)
+	if err == nil {
+		setChild(list, i, value)
+	}
+	return err
+}
+
+// setField puts the edited or new value of f in the writable mapping m.
+func (d *draft) setField(m *yaml.Node, f *field, value *yaml.Node) (err error) {
+	if err := f.checkWritable(); err != nil {
+		return err
+	}
+	if f.source == explicit {
+		return d.setElement(m, f.index, f.value, value)
+	}
+	if f.source == merged {
+		value, err = d.inline(value)
+	}
+	// It goes last, and so after any <<, which Kubernetes lets override the keys before it.
+	m.Content = append(m.Content, newString(f.name, 0), value)
+	return err
+}
+
+func (f *field) checkWritable() error {
+	switch {
+	case f.repeat != nil && f.source == explicit:
+		return duplicateKey(f.name)
+	case f.shadowed:
+		return refuse(ErrAmbiguous, "a later << also supplies %q, and Kubernetes would read that value "+
+			"and never see the edit; put << first in its mapping", f.name)
+	}
+	return nil
+}
+
+// deleteFields takes the named fields out of the writable mapping m.
+func (d *draft) deleteFields(r *reader, m view, names []string) error {
+	// A field that << supplies can only go if the merge is spelt out.
+	spellOut := false
+	for i := 1; i < len(m.node.Content); i += 2 {
+		if isMergeKey(deref(m.node.Content[i-1])) {
+			supplied := r.mergedFields(r.child(m, m.node.Content[i]))
+			spellOut = spellOut || slices.ContainsFunc(supplied, func(f field) bool { return slices.Contains(names, f.name) })
+		}
+	}
+	var fields []field
+	if spellOut {
+		fields = r.fields(m)
+	}
+
+	var kept []*yaml.Node
+	for entry := range slices.Chunk(m.node.Content, 2) {
+		if spellOut && isMergeKey(deref(entry[0])) || slices.Contains(names, textOf(entry[0])) {
+			d.anchors.noteMoved(entry...)
+		} else {
+			kept = append(kept, entry...)
+		}
+	}
+	m.node.Content = kept
+
+	for _, f := range fields {
+		if err := f.checkWritable(); err != nil {
+			return err
+		}
+		if f.source == merged && !slices.Contains(names, f.name) {
+			if err := d.setField(m.node, &f, cmp.Or(f.value.node, newNull())); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,154 @@
+package upsert
+
+import (
+	"errors"
+	"slices"
+	"sync"
+
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+)
+
+// operation is a checked path and options, ready to run. Only its cache ever changes.
+type operation struct {
+	settings
+	path  string
+	steps []*step
+
+	// edits holds a *compiledEdit for each typing of the lists that the operation has reached.
+	edits sync.Map
+}
+
+type compiledEdit struct {
+	edit *listEdit
+	err  error
+}
+
+func newOperation(path string, opts []Option) (*operation, error) {
+	steps, err := parsePath(path)
+	if err != nil {
+		return nil, err
+	}
+	op := &operation{path: path, steps: steps}
+	for _, opt := range opts {
+		if opt == nil {
+			return nil, errors.New("an option is nil")
+		}
+		if err := opt.apply(&op.settings); err != nil {
+			return nil, err
+		}
+	}
+	if err := op.edit.check(); err != nil {
+		return nil, err
+	}
+	return op, op.checkValues()
+}
+
+// check refuses options that contradict each other.
+func (o *editOptions) check() error {
+	matches := o.mergeKey != nil || o.onMatch != "" || o.byFlag
+	switch {
+	case !o.hasValues && !o.hasRemove:
+		return errors.New("the operation has neither values nor remove")
+	case o.exact && (matches || o.allowDuplicates || o.hasRemove || o.position != ""):
+		return errors.New("exact makes the list equal to the values, so it cannot go with " +
+			"mergeKey, onMatch, byFlag, allowDuplicates, remove or a position")
+	case o.allowDuplicates && matches:
+		return errors.New("allowDuplicates never looks for a match, so it cannot go with mergeKey, onMatch or byFlag")
+	case o.byFlag && !o.hasNames():
+		return errors.New("byFlag has nothing to key, since no value is a flag or NAME=value, " +
+			"or merges a list that has one; delete byFlag")
+	}
+	return nil
+}
+
+// allNodes lists the values and the patterns.
+func (o *editOptions) allNodes() []*yaml.Node {
+	return slices.Concat(o.values, o.remove, []*yaml.Node{o.neighbour})
+}
+
+// hasNames reports whether byFlag has something to key, or the operation is empty.
+func (o *editOptions) hasNames() bool {
+	isWord := func(pattern *yaml.Node) bool { return shapeOf(pattern) == scalar }
+	return len(o.values)+len(o.remove) == 0 || holdsName(newList(o.values...)) ||
+		slices.ContainsFunc(o.remove, isWord) || isWord(o.neighbour)
+}
+
+// holdsName reports whether any list in the value has a flag or a NAME=value.
+func holdsName(value *yaml.Node) bool {
+	return slices.ContainsFunc(value.Content, func(child *yaml.Node) bool {
+		return value.Kind == yaml.SequenceNode && nameOf(textOf(child)) != "" || holdsName(child)
+	})
+}
+
+// checkValues refuses values that would be refused whichever type the list turns out to have.
+func (op *operation) checkValues() error {
+	var name string
+	var guess typing
+	if len(op.steps) > 0 {
+		switch last := op.steps[len(op.steps)-1]; last.kind {
+		case fieldStep:
+			name = last.name
+			guess = guess.field(name)
+		case splitStep:
+			guess = partsTyping
+			if err := checkParts(op.edit.allNodes(), last.name); err != nil {
+				return err
+			}
+		default:
+		}
+	}
+	_, err := op.editFor(guess)
+	if err == nil {
+		return nil
+	}
+	for _, owner := range loadSchema().types {
+		if t := owner.child(name); t.is(listType) {
+			if _, typedErr := op.editFor(typing{t, true}); typedErr == nil {
+				return nil
+			}
+		}
+	}
+	return err
+}
+
+// editFor returns what the operation does to a list of the given typing.
+func (op *operation) editFor(t typing) (*listEdit, error) {
+	cached, ok := op.edits.Load(t)
+	if !ok {
+		edit, err := compileEdit(op.edit, t)
+		cached, _ = op.edits.LoadOrStore(t, &compiledEdit{edit, err})
+	}
+	compiled := cached.(*compiledEdit)
+	return compiled.edit, compiled.err
+}
+
+// adds reports whether the operation has a reason to create what is missing on its path.
+func (op *operation) adds() bool { return len(op.edit.values) > 0 }
+
+func (op *operation) selects(res *resource) bool {
+	if !op.target.matches(res) {
+		return false
+	}
+	for i := range op.exclude {
+		if op.exclude[i].matches(res) {
+			return false
+		}
+	}
+	return true
+}
+
+// maySelect reports whether the operation may select a resource of which only the kind is known.
+func (op *operation) maySelect(kind string) bool {
+	excludesKind := func(s Selector) bool { return s.onlyAsksKind() && s.admitsKind(kind) }
+	return op.target.admitsKind(kind) && !slices.ContainsFunc(op.exclude, excludesKind)
+}
+
+// anySelector reports whether the target, or any exclusion, passes the test.
+func (op *operation) anySelector(test func(*Selector) bool) bool {
+	for i := range op.exclude {
+		if test(&op.exclude[i]) {
+			return true
+		}
+	}
+	return test(&op.target)
+}

@@ -1,0 +1,174 @@
+package upsert
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+)
+
+// rivals returns the fields that an object may not have beside the named one.
+func (t *schemaType) rivals(name string) (rivals []string) {
+	if t == nil || !strings.Contains(t.object.oneOf, name) {
+		return nil
+	}
+	isMember := false
+	for choice := range strings.FieldsSeq(t.object.oneOf) {
+		fields := strings.Split(choice, "+")
+		if slices.Contains(fields, name) {
+			isMember = true
+		} else {
+			rivals = append(rivals, fields...)
+		}
+	}
+	if !isMember {
+		return nil
+	}
+	return rivals
+}
+
+// isSet reports whether Kubernetes counts a member of a one-of group as given.
+// It does not count null, an empty string or an empty list.
+func isSet(n *yaml.Node) bool {
+	switch shapeOf(n) {
+	case null:
+		return false
+	case scalar:
+		return n.Value != ""
+	default:
+		return n.Kind == yaml.MappingNode || len(n.Content) > 0
+	}
+}
+
+// rivalIn returns a field that the object has, and that may not stand beside the named one.
+func (t *schemaType) rivalIn(r *reader, object view, name string) (rival string, found bool) {
+	for _, rival := range t.rivals(name) {
+		if isSet(r.lookup(object, rival).node) {
+			return rival, true
+		}
+	}
+	return "", false
+}
+
+// missingKey returns a key field that Kubernetes requires of the elements of the list type t,
+// and that the element lacks.
+func (t *schemaType) missingKey(element *yaml.Node) (name string, missing bool) {
+	for _, path := range t.list.key {
+		if t.element.fieldAt(path).required && !isSet(valueAt(element, path...)) {
+			return strings.Join(path, "."), true
+		}
+	}
+	return "", false
+}
+
+// violation describes a rule of Kubernetes' validation that the object breaks, or returns "".
+// It knows the rules that two valid objects can break by being merged.
+func (t *schemaType) violation(r *reader, object view) string {
+	if t == nil {
+		return ""
+	}
+	for name, needed := range t.object.onlyWith {
+		if isSet(r.lookup(object, name).node) && textOf(r.lookup(object, needed.field).node) != needed.text {
+			return fmt.Sprintf("%s without %s: %s", name, needed.field, needed.text)
+		}
+	}
+	for _, combination := range t.object.invalid {
+		if invalidCombinations()[combination].holds(r, object) {
+			return combination
+		}
+	}
+	if t.object.withinLimits && exceedsLimits(r, object) {
+		return "a request above its limit"
+	}
+	return ""
+}
+
+func exceedsLimits(r *reader, resources view) bool {
+	requests, limits := r.lookup(resources, "requests"), r.lookup(resources, "limits")
+	if requests.shape() != mapping || limits.shape() != mapping {
+		return false
+	}
+	return slices.ContainsFunc(r.fields(requests), func(f field) bool {
+		limit := parseQuantity(r.lookup(limits, f.name).node)
+		request := parseQuantity(f.value.node)
+		return request != nil && limit != nil && request.Cmp(limit) > 0
+	})
+}
+
+// unknownField refuses a field that the object type t lacks. The root is the type of the resource.
+func (t *schemaType) unknownField(name string, root *schemaType) error {
+	var advice []string
+	if nearest := t.nearestField(name); nearest != "" {
+		advice = append(advice, "did you mean "+nearest+"?")
+	}
+	if path := root.findField(name); path != "" {
+		advice = append(advice, fmt.Sprintf("%s has it at %s.", root.shortName(), path))
+	}
+	if advice == nil {
+		advice = []string{"fix the path, or narrow the target."}
+	}
+	return refuse(ErrNotFound, "%s has no field %q; %s For a field that is newer than this library, write [%[2]q]",
+		t.shortName(), name, strings.Join(advice, " "))
+}
+
+// nearestField returns the field that name is most likely a misspelling of, or "".
+func (t *schemaType) nearestField(name string) (nearest string) {
+	least := 2 + len(name)/3
+	for _, f := range t.fields {
+		if distance := editDistance(strings.ToLower(name), strings.ToLower(f.name)); distance < least {
+			nearest, least = f.name, distance
+		}
+	}
+	return nearest
+}
+
+// editDistance is the Levenshtein distance.
+func editDistance(a, b string) int {
+	row := make([]int, len(b)+1)
+	for j := range row {
+		row[j] = j
+	}
+	for i := range len(a) {
+		diagonal := row[0]
+		row[0]++
+		for j := range len(b) {
+			substitution := diagonal
+			if a[i] != b[j] {
+				substitution++
+			}
+			diagonal = row[j+1]
+			row[j+1] = min(substitution, row[j]+1, row[j+1]+1)
+		}
+	}
+	return row[len(b)]
+}
+
+// findField returns the shortest path to a field of this name, outside the status, or "".
+func (t *schemaType) findField(name string) string {
+	type visit struct {
+		typ  *schemaType
+		path string
+	}
+	seen := map[*schemaType]bool{}
+	queue := []visit{{t, ""}}
+	for i := 0; i < len(queue) && t != nil; i++ {
+		v := queue[i]
+		if seen[v.typ] {
+			continue
+		}
+		seen[v.typ] = true
+		if v.typ.element != nil {
+			queue = append(queue, visit{v.typ.element, v.path + "[*]"})
+		}
+		for _, f := range v.typ.fields {
+			if f.name == name {
+				return strings.TrimPrefix(v.path+"."+name, ".")
+			}
+			if f.name != "status" {
+				queue = append(queue, visit{f.typ, v.path + "." + f.name})
+			}
+		}
+	}
+	return ""
+}

@@ -1,0 +1,86 @@
+package upsert
+
+import (
+	"slices"
+
+	"k8s.io/apimachinery/pkg/labels"
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+)
+
+type factPattern struct {
+	fact fact
+	*textPattern
+}
+
+// requirement is one clause of a label or annotation selector.
+type requirement struct {
+	labels.Requirement
+	metadata string // The field of metadata that it is about.
+}
+
+func (s *Selector) matches(res *resource) bool {
+	for _, p := range s.patterns {
+		current := res.fact(p.fact)
+		if p.matches(current) {
+			continue
+		}
+		if original := res.fact(p.fact.original()); original == current || !p.matches(original) {
+			return false
+		}
+	}
+	for i := range s.requirements {
+		q := &s.requirements[i]
+		label := res.reader.lookup(res.root, yaml.MetadataField, q.metadata, q.Key())
+		if !q.Matches(oneLabel{label.node}) {
+			return false
+		}
+	}
+	for _, test := range s.tests {
+		if res.root.node == nil || !test(yaml.NewRNode(res.root.node)) {
+			return false
+		}
+	}
+	return true
+}
+
+// admitsKind reports whether s may match a resource of which only the kind is known.
+func (s *Selector) admitsKind(kind string) bool {
+	return !slices.ContainsFunc(s.patterns, func(p factPattern) bool { return p.fact == kindFact && !p.matches(kind) })
+}
+
+// onlyAsksKind reports whether the kind alone decides a match.
+func (s *Selector) onlyAsksKind() bool {
+	return len(s.tests) == 0 && !slices.ContainsFunc(s.clauses, func(c clause) bool { return c.field != kindField })
+}
+
+// asksType reports whether s asks for a kind, a group or a version.
+func (s *Selector) asksType() bool {
+	return slices.ContainsFunc(s.clauses, func(c clause) bool {
+		return c.field == kindField || c.field == groupField || c.field == versionField
+	})
+}
+
+// literals returns the only values of f that s can match, or nil if they are not known.
+func (s *Selector) literals(f fact) []string {
+	for _, p := range s.patterns {
+		if words := p.literals(); p.fact == f && words != nil {
+			return words
+		}
+	}
+	return nil
+}
+
+// oneLabel shows a requirement the one label that it asks about, without building a map.
+type oneLabel struct{ value *yaml.Node }
+
+func (l oneLabel) Has(string) bool { return l.value != nil }
+
+func (l oneLabel) Get(string) string {
+	if l.value == nil {
+		return ""
+	}
+	return l.value.Value
+}
+
+// Lookup is part of labels.Labels in newer versions of apimachinery.
+func (l oneLabel) Lookup(key string) (string, bool) { return l.Get(key), l.Has(key) }

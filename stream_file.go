@@ -1,0 +1,199 @@
+package upsert
+
+import (
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+)
+
+// Rewrite returns a whole file with the operations applied: any number of YAML or JSON documents,
+// with its markers, directives, byte order mark and line ends kept. Only the bytes of the changed
+// entries differ, and the result is parsed again and checked. With no change, it returns text itself.
+// Lines in the report and in an error count from the top of the file.
+//
+// The text is UTF-8, or UTF-16 with a byte order mark, which is returned as UTF-8 if it changes.
+// A document, or an item of a List, whose kind no operation can select is not parsed, so a syntax
+// error in it may pass through. A large file is worked on by every core.
+func (u *Upsert) Rewrite(text []byte) ([]byte, Report, error) {
+	s := u.Stream()
+	job := fileJob{stream: s, reports: true}
+	result := job.run(text)
+	report, failures := s.tally.report(s.chain)
+	if len(result.failures) > 0 {
+		failures = result.failures[:1]
+	}
+	if len(failures) > 0 {
+		return nil, Report{}, joinErrors(failures)
+	}
+	report.Changes = result.changes
+	return job.output(text, result), report, nil
+}
+
+// RewriteFile is [Upsert.Rewrite] for one file of a stream. It builds no report,
+// so its memory does not grow with the number of changes.
+func (s *Stream) RewriteFile(text []byte) ([]byte, error) {
+	job := fileJob{stream: s}
+	result := job.run(text)
+	if len(result.failures) > 0 {
+		return nil, result.failures[0]
+	}
+	return job.output(text, result), nil
+}
+
+// PlanFile returns the changes that [Stream.RewriteFile] would make. Like [Upsert.Plan],
+// it goes on past a resource that fails, and returns all the errors joined.
+func (s *Stream) PlanFile(text []byte) ([]Change, error) {
+	job := fileJob{stream: s, reports: true, keepGoing: true}
+	result := job.run(text)
+	return result.changes, joinErrors(result.failures)
+}
+
+// fileJob is one call on one file. It holds text and edits, and each tree only while it is edited.
+type fileJob struct {
+	stream    *Stream
+	reports   bool
+	keepGoing bool
+
+	text      []byte // As UTF-8.
+	lineBreak string
+	failed    atomic.Bool
+}
+
+// fileResult is what has become of some resources of a file, in their order.
+type fileResult struct {
+	edits    []byteEdit
+	changes  []Change
+	failures []*Error
+}
+
+// batchSize is how much text a goroutine takes at a time.
+const batchSize = 16 << 10
+
+func (j *fileJob) run(text []byte) (all fileResult) {
+	var err error
+	j.text, err = toUTF8(text)
+	if err != nil {
+		return fileResult{failures: []*Error{asError(err)}}
+	}
+	j.lineBreak = firstLineBreak(j.text)
+
+	// After a failure no further batch starts, but the earlier ones finish,
+	// so that the first error is the same in every run.
+	var results []*fileResult
+	var workers sync.WaitGroup
+	slots := make(chan struct{}, runtime.GOMAXPROCS(0))
+	var batch []resourceText
+	for part := range splitResources(j.text) {
+		if j.failed.Load() && !j.keepGoing {
+			break
+		}
+		if len(batch) > 0 && part.to-batch[0].from > batchSize {
+			full, result := batch, new(fileResult)
+			results = append(results, result)
+			batch = nil
+			slots <- struct{}{}
+			workers.Add(1)
+			go func() {
+				defer workers.Done()
+				*result = j.runBatch(full)
+				<-slots
+			}()
+		}
+		batch = append(batch, part)
+	}
+	last := j.runBatch(batch)
+	workers.Wait()
+
+	for _, result := range append(results, &last) {
+		all.edits = append(all.edits, result.edits...)
+		all.changes = append(all.changes, result.changes...)
+		all.failures = append(all.failures, result.failures...)
+	}
+	return all
+}
+
+func (j *fileJob) output(original []byte, result fileResult) []byte {
+	if len(result.edits) == 0 {
+		return original
+	}
+	return applyEdits(j.text, result.edits)
+}
+
+func (j *fileJob) runBatch(batch []resourceText) (result fileResult) {
+	space := new(workspace)
+	for _, part := range batch {
+		r := j.stream.newRun()
+		r.reports, r.keepGoing, r.space = j.reports, j.keepGoing, space
+		space.anchors = anchorLog{}
+		for _, e := range j.edit(&r, part) {
+			result.edits = append(result.edits, byteEdit{part.from + e.from, part.from + e.to, e.text})
+		}
+		for _, c := range r.changes {
+			c.Node = nil
+			c.Line += part.line
+			result.changes = append(result.changes, c)
+		}
+		for _, failure := range r.failures {
+			failure.Line = part.line + max(failure.Line, 1)
+			result.failures = append(result.failures, failure)
+			j.failed.Store(true)
+		}
+		if len(r.failures) > 0 && !j.keepGoing {
+			break
+		}
+	}
+	result.edits = coalesce(j.text, result.edits)
+	return result
+}
+
+// edit parses one part of the file, if an operation may select it, and returns the edits of its text.
+func (j *fileJob) edit(r *run, part resourceText) []byteEdit {
+	text := j.text[part.from:part.to]
+	if len(text) > maxResource && !part.whole {
+		r.failures = append(r.failures, asError(errTooLarge))
+		return nil
+	}
+	if r.chain.skips(text, part.afterDash) {
+		return nil
+	}
+	doc, failure := parseDocument(text)
+	if failure != nil {
+		r.failures = append(r.failures, failure)
+		return nil
+	}
+	doc.lineBreak = j.lineBreak
+	_, edits := r.rewrite(doc, part)
+	return edits
+}
+
+// skips reports whether the text of a resource has a kind that no operation can select.
+func (u *Upsert) skips(text []byte, afterDash bool) bool {
+	if u.selectsAnyKind {
+		return false
+	}
+	o := outlineOf(text, afterDash)
+	kind := o.knownKind()
+	if kind == "" || strings.HasSuffix(kind, wrapperSuffix) {
+		return false
+	}
+	return !slices.ContainsFunc(u.operations, func(op *operation) bool { return op.maySelect(kind) })
+}
+
+// coalesce joins edits that are so close that the text between them takes less room than an edit.
+func coalesce(text []byte, edits []byteEdit) (joined []byteEdit) {
+	const nearby = 32
+	for len(edits) > 0 {
+		var between strings.Builder
+		between.WriteString(edits[0].text)
+		count := 1
+		for ; count < len(edits) && edits[count].from-edits[count-1].to < nearby; count++ {
+			between.Write(text[edits[count-1].to:edits[count].from])
+			between.WriteString(edits[count].text)
+		}
+		joined = append(joined, byteEdit{edits[0].from, edits[count-1].to, between.String()})
+		edits = edits[count:]
+	}
+	return joined
+}

@@ -1,0 +1,165 @@
+package upsert
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+	"slices"
+	"sync/atomic"
+	"unicode/utf8"
+
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+)
+
+// Document is one YAML or JSON document together with its text,
+// which lets [Stream.Rewrite] keep the bytes that it does not change.
+type Document struct {
+	text      []byte
+	root      *yaml.Node // Nil if there is only white space and comments.
+	json      bool
+	source    *source // Nil until it is needed.
+	lineBreak string  // For new lines, if the text has none to follow. May be empty.
+
+	lent atomic.Bool // Node has been called, so the root may have been changed.
+}
+
+// ParseDocument reads one document from UTF-8 text, which must not change afterwards.
+// A syntax error is an [*Error] with its Line.
+func ParseDocument(text []byte) (*Document, error) {
+	doc, err := parseDocument(text)
+	if err != nil {
+		return nil, err
+	}
+	return doc, nil
+}
+
+// Node returns the document for reading, or nil if it holds only white space and comments.
+// If the node is changed, it no longer fits the text, and [Stream.Rewrite] refuses the document.
+func (d *Document) Node() *yaml.RNode {
+	if d == nil || d.root == nil {
+		return nil
+	}
+	d.lent.Store(true)
+	return yaml.NewRNode(d.root)
+}
+
+var (
+	errSeveral  = refuse(ErrAmbiguous, "expected one document, found several")
+	errInnerBOM = refuse(ErrAmbiguous, "a byte order mark stands inside the document, as when files are joined; put --- before it, or delete it")
+	errLent     = errors.New("the document's node was changed, and its text would lose that change; encode the node, and parse the result")
+	errMismatch = errors.New("the edited text would not hold the edited data, so nothing is written; " +
+		"this is a bug in upsert, and reformatting the document may avoid it")
+)
+
+func parseDocument(text []byte) (*Document, *Error) {
+	body := bytes.TrimPrefix(text, []byte(byteOrderMark))
+	doc := &Document{text: text, json: json.Valid(body)}
+	var err error
+	switch {
+	case !utf8.Valid(text):
+		err = errNotUTF8
+	case doc.json:
+		doc.source = newSource(text)
+		doc.root, err = parseJSON(text, doc.source)
+	case bytes.Contains(body, []byte(byteOrderMark)) && bytes.Contains(body, []byte("\n"+byteOrderMark)):
+		err = errInnerBOM
+	default:
+		doc.root, err = parseYAML(bytes.NewReader(body))
+	}
+	if err != nil {
+		return nil, syntaxError(newSource(body), err)
+	}
+	return doc, nil
+}
+
+func parseYAML(in io.Reader) (root *yaml.Node, err error) {
+	decoder := yaml.NewDecoder(in)
+	for {
+		var doc yaml.Node
+		err := decoder.Decode(&doc)
+		switch {
+		case errors.Is(err, io.EOF):
+			return root, nil
+		case err != nil:
+			return nil, err
+		case isMissing(doc.Content[0]):
+		case root != nil:
+			return nil, errSeveral
+		default:
+			root = doc.Content[0]
+		}
+	}
+}
+
+// checkUnchanged refuses a document whose node a caller has changed.
+func (d *Document) checkUnchanged() error {
+	if !d.lent.Load() {
+		return nil
+	}
+	fresh, err := parseDocument(d.text)
+	if err != nil || !sameTree(fresh.root, d.root, sameParse) {
+		return errLent
+	}
+	return nil
+}
+
+// rewrite returns the text for an edited root, and the edits that lead there.
+// The text is parsed again, so that a fault of the splicer cannot reach a user's file.
+func (d *Document) rewrite(edited *yaml.Node, changes *draft) ([]byte, []byteEdit, error) {
+	edits, err := spliceDocument(d, edited, changes)
+	if err != nil {
+		return nil, nil, err
+	}
+	done := 0
+	for _, e := range edits {
+		if e.from < done || e.to < e.from || e.to > len(d.text) {
+			return nil, nil, errMismatch
+		}
+		done = e.to
+	}
+	text := applyEdits(d.text, edits)
+	result, failure := parseDocument(text)
+	if failure != nil || d.json && !result.json || !sameTree(result.root, edited, sameMeaning) {
+		return nil, nil, errMismatch
+	}
+	return text, edits, nil
+}
+
+// sameTree compares two trees node by node, without following aliases.
+func sameTree(a, b *yaml.Node, same func(a, b *yaml.Node, isKey bool) bool) bool {
+	var visit func(a, b *yaml.Node, isKey bool) bool
+	visit = func(a, b *yaml.Node, isKey bool) bool {
+		if a == nil || b == nil || a.Kind != b.Kind || a.Anchor != b.Anchor || len(a.Content) != len(b.Content) || !same(a, b, isKey) {
+			return false
+		}
+		for i := range a.Content {
+			if !visit(a.Content[i], b.Content[i], a.Kind == yaml.MappingNode && i%2 == 0) {
+				return false
+			}
+		}
+		return true
+	}
+	return visit(a, b, false)
+}
+
+// sameMeaning reports whether a node that was read back stands for the one that was written.
+func sameMeaning(read, written *yaml.Node, isKey bool) bool {
+	switch {
+	case read.Value == written.Value && read.Tag == written.Tag && read.Style == written.Style:
+		return true
+	case read.Kind != yaml.ScalarNode:
+		return read.Value == written.Value && read.Tag == written.Tag
+	case isKey && read.Value == written.Value: // JSON has only strings as keys.
+		return isMergeKey(read) == isMergeKey(written)
+	}
+	return scalarToken(read) == scalarToken(written)
+}
+
+// sameParse reports whether a node is still as the parser made it.
+func sameParse(a, b *yaml.Node, _ bool) bool {
+	texts := func(n *yaml.Node) []string {
+		return []string{n.Value, n.Tag, n.HeadComment, n.LineComment, n.FootComment}
+	}
+	return a.Style == b.Style && a.Line == b.Line && a.Column == b.Column && slices.Equal(texts(a), texts(b))
+}

@@ -1,0 +1,171 @@
+package upsert
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+)
+
+// This file has the steps that go into a part of a string: .split(",") and [--flag].
+
+// partsTyping is that of a split string, whose values all become text.
+var partsTyping = typing{
+	typ:     &schemaType{kind: listType, element: &schemaType{kind: stringType}, list: listTraits{converts: true}},
+	builtIn: true,
+}
+
+// splitString is a string as a list of parts. Blank parts are not in the list, but stay in the text.
+type splitString struct {
+	separator string
+	parts     []*yaml.Node
+	gaps      []string // The text before each part, and then that after the last.
+}
+
+func splitText(text, separator string) splitString {
+	s := splitString{separator: separator}
+	start, gapStart := 0, 0
+	for raw := range strings.SplitSeq(text, separator) {
+		if part := strings.TrimSpace(raw); part != "" {
+			from := start + len(raw) - len(strings.TrimLeftFunc(raw, unicode.IsSpace))
+			s.parts = append(s.parts, newString(part, 0))
+			s.gaps = append(s.gaps, text[gapStart:from])
+			gapStart = from + len(part)
+		}
+		start += len(raw) + len(separator)
+	}
+	s.gaps = append(s.gaps, text[gapStart:])
+	return s
+}
+
+// usualGap is what goes before a new part: the last gap that has no blank part in it.
+func (s *splitString) usualGap() string {
+	for i := len(s.parts) - 1; i > 0; i-- {
+		if gap := s.gaps[i]; strings.Count(gap, s.separator) == 1 || strings.TrimSpace(s.separator) == "" {
+			return gap
+		}
+	}
+	return s.separator
+}
+
+// join returns the text for the edited parts. Those that were there keep the spacing before them.
+func (s *splitString) join(edited []*yaml.Node, d *draft) (string, error) {
+	if len(edited) == 0 {
+		return "", nil
+	}
+	gaps := map[*yaml.Node]string{}
+	for i := 1; i < len(s.parts); i++ {
+		gaps[s.parts[i]] = s.gaps[i]
+	}
+	usual := s.usualGap()
+	var text strings.Builder
+	if len(s.parts) > 0 {
+		text.WriteString(s.gaps[0])
+	}
+	for i, part := range edited {
+		gap, wasThere := gaps[d.originalOf(part)]
+		if !wasThere {
+			gap = usual
+		}
+		if i > 0 {
+			text.WriteString(gap)
+		}
+		text.WriteString(part.Value)
+	}
+	if len(s.parts) > 0 {
+		text.WriteString(s.gaps[len(s.parts)])
+	}
+	if !slices.EqualFunc(splitText(text.String(), s.separator).parts, edited, sameWord) {
+		return "", refuse(ErrWrongType, "a part would run into the separator %q beside it; change the value", s.separator)
+	}
+	return text.String(), nil
+}
+
+// checkParts refuses values that cannot be one part of a string, and takes the spaces off the rest.
+func checkParts(values []*yaml.Node, separator string) error {
+	for _, value := range values {
+		if shapeOf(value) != scalar || tagOf(value) != yaml.NodeTagString {
+			continue
+		}
+		value.Value = strings.TrimSpace(value.Value)
+		if value.Value == "" {
+			return refuse(ErrWrongType, "a part of a split string cannot be blank; delete it")
+		}
+		if strings.Contains(value.Value, separator) {
+			return refuse(ErrWrongType, "%s holds the separator %q; give each part by itself", jsonText(value), separator)
+		}
+	}
+	return nil
+}
+
+// intoParts takes a .split(",").
+func (w *walker) intoParts(at *place, s *step, rest []*step) (*yaml.Node, error) {
+	split := splitText(textOf(at.node), s.name)
+	inner := at.child(view{}, segment{kind: splitStep, name: s.name}, partsTyping)
+	inner.inString = true
+	if at.shape() == scalar {
+		inner.view = w.reader.open(newList(split.parts...))
+	}
+	edited, err := w.descend(s, inner, rest)
+	if edited == nil {
+		return nil, err
+	}
+	text, err := split.join(edited.Content, at.draft)
+	if err != nil {
+		return nil, err
+	}
+	return at.draft.editString(at.view, text, nil), nil
+}
+
+// intoFlag takes a [--flag], which leads to that flag's value in either spelling.
+func (w *walker) intoFlag(at *place, s *step, rest []*step) (*yaml.Node, error) {
+	position, err := findFlag(at.elements(), s.name)
+	if err != nil || position == noElement && (!s.creates || !w.op.adds()) {
+		return nil, err
+	}
+
+	var word view // The element that holds the value.
+	prefix := s.name + "="
+	if position != noElement {
+		if textOf(at.node.Content[position]) == s.name {
+			position, prefix = position+1, ""
+		}
+		word = w.reader.element(at.view, position)
+	}
+	inner := at.child(word, segment{kind: flagStep, name: s.name}, typing{})
+	inner.view = w.reader.open(newString(strings.TrimPrefix(textOf(word.node), prefix), 0))
+	inner.inString = true
+	inner.created = at.created || position == noElement
+	edited, err := w.descend(s, inner, rest)
+	if edited == nil {
+		return nil, err
+	}
+
+	if prefix == "" && !isArgument(edited) {
+		return nil, refuse(ErrAmbiguous, "the new value of %[1]s would be read as a flag; write it as %[1]s=... first", s.name)
+	}
+	replacement := at.draft.editString(word, prefix+edited.Value, nil)
+	if position == noElement {
+		return w.appendElement(at, replacement), nil
+	}
+	return w.setElement(at, nil, position, word, replacement)
+}
+
+// findFlag returns the position of the one occurrence of a flag that has a value, or noElement.
+func findFlag(elements []*yaml.Node, name string) (position int, err error) {
+	position = noElement
+	for i, n := range elements {
+		flag := parseFlag(textOf(n))
+		switch {
+		case flag.name != name:
+		case position != noElement:
+			return 0, refuse(ErrAmbiguous, "%s is given more than once; set it with byFlag first, or choose one by its index", name)
+		case flag.isBare() && unitLength(elements[i:]) == 1:
+			return 0, refuse(ErrWrongType, "%[1]s has no value; set it as %[1]s=... with byFlag first", name)
+		default:
+			position = i
+		}
+	}
+	return position, nil
+}
