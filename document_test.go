@@ -1,10 +1,11 @@
 package upsert_test
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 	"testing"
+
+	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"github.com/upsert/upsert"
 )
@@ -39,6 +40,33 @@ func TestRewriteKeepsText(t *testing.T) {
 		{"a new key follows <<", `{path: m.l, values: [x]}`, "a: &a {l: [a]}\nm:\n  <<: *a\n", "a: &a {l: [a]}\nm:\n  <<: *a\n  l: [a, x]\n"},
 		{"a flow document", add, "# a\n--- {k: , l: [a]}\n# b\n", "# a\n--- {k: , l: [a, x]}\n# b\n"},
 		{"text in flow style keeps its quoting", add, "l: [--url=http://a, 'b']\n", "l: [--url=http://a, 'b', x]\n"},
+		{"a list on several lines", add, "l: [\n  a,\n  b # c\n]\n", "l: [\n  a,\n  b, # c\n  x\n]\n"},
+		{"a list with only comments", add, "l: [ # a\n  # b\n]\n", "l: [ # a\n  x\n  # b\n]\n"},
+		{"the start of a padded list", `{path: l, position: start, values: [x]}`, "l: [ 'a' , 'b' ]\n", "l: [ 'x' , 'a' , 'b' ]\n"},
+		{"a flow element goes with its own comments", `{path: l, remove: [b]}`, "l: [\n  a, # a\n  # old\n\n  # b\n  b # b\n]\n", "l: [\n  a # a\n  # old\n\n]\n"},
+		{"a comment on several elements stays", `{path: l, remove: [b]}`, "l: [a, b, # c\n  d]\n", "l: [a, # c\n  d]\n"},
+		{"the first element of a line", `{path: l, remove: [a, c]}`, "l: [a, b,\n  c, d]\n", "l: [b,\n  d]\n"},
+		{"an emptied flow list", `{path: l, remove: [a]}`, "l: [\n  a,\n]\n", "l: []\n"},
+		{"a key without a value before a new comma", add, "l: [b, a: ]\n", "l: [b, a: , x ]\n"},
+		{"a key without a value before a lost comma", `{path: l, mergeKey: k, values: [{k: a, z: null}]}`, "l: [{k: a, m: , z: 1}]\n", "l: [{k: a, m: }]\n"},
+		{"KYAML's list of mappings", `{path: l, values: [{k: b, m: [{o: 1}]}]}`, "{\n  l: [{\n    k: \"a\",\n  }],\n}\n",
+			"{\n  l: [{\n    k: \"a\",\n  }, {\n    k: \"b\",\n    m: [{\n      o: 1,\n    }],\n  }],\n}\n"},
+		{"an empty list in indented JSON", add, "{\r\n\t\"l\": []\r\n}", "{\r\n\t\"l\": [\r\n\t\t\"x\"\r\n\t]\r\n}"},
+		{"JSON with a BOM", add, "\ufeff{\"é\": 1, \"l\": [1]}", "\ufeff{\"é\": 1, \"l\": [1, \"x\"]}"},
+		{"four spaces", `{path: m.l, values: [{k: {a: 1}}]}`, "m:\n    o:\n        -   a: 1\n", "m:\n    o:\n        -   a: 1\n    l:\n        -   k:\n                a: 1\n"},
+		{"mixed line ends", `{path: l, values: [x]}, {path: m, values: [x]}`, "l:\r\n- a\r\nm:\n- a\n", "l:\r\n- a\r\n- x\r\nm:\n- a\n- x\n"},
+		{"the last line is removed", `{path: l, remove: [b]}`, "l:\n- a\n- b", "l:\n- a"},
+		{"a comment is kept out of a block scalar", `{path: l, remove: [b]}`, "l:\n- |\n  a\n- b\n    # c\n", "l:\n- |\n  a\n# c\n"},
+		{"a new block scalar", `{path: m.s.yaml(), values: [x]}`, "m:\n  a: 1\n\nz: 1\n", "m:\n  a: 1\n  s: |\n    - x\n\nz: 1\n"},
+		{"quotes, where a block scalar would take in a comment", `{path: s.yaml(), values: [x]}`, "s:\n    # c\n", "s: \"- x\\n\"\n    # c\n"},
+		{"a moved element takes its comments along", `{path: l, exact: true, values: [b, a]}`, "l:\n# a\n- a\n- b # b\n", "l:\n- b # b\n# a\n- a\n"},
+		{"a command keeps the words that stay", `{path: containers, values: [{name: a, command: [sh, b]}]}`,
+			"containers:\n- name: a\n  command: [ sh, a ] # c\n", "containers:\n- name: a\n  command: [ sh, b ] # c\n"},
+		{"a folded string", `{path: s.json(), values: [x]}`, "s: >-\n  [\"a\",\n  \"b\"]\n", "s: >-\n  [\"a\",\n  \"b\", \"x\"]\n"},
+		{"a double-quoted string", `{path: s.yaml().l, values: [x]}`, "s: \"\\u00e9: 1\\nl:\\n\\\n  \\ - a\\n\"\n", "s: \"\\u00e9: 1\\nl:\\n\\\n  \\ - a\\n - x\\n\"\n"},
+		{"a single-quoted string", `{path: 's.split(",")', values: ["it's"]}`, "s: 'a,\n  b'  # c\n", "s: 'a,\n  b, it''s'  # c\n"},
+		{"a tagged string", `{path: 's.split(",")', values: [x]}`, "s: !Sub a\n", "s: !Sub a,x\n"},
+		{"JSON in JSON", `{path: s.json(), values: [x]}`, `{"s": "[\"\ud83d\ude00\/\"]"}`, `{"s": "[\"\ud83d\ude00\/\",\"x\"]"}`},
 		{"JSON", add, "{\n  \"a\": \"\\/\\ud83d\\ude00\"\n}\n", "{\n  \"a\": \"\\/\\ud83d\\ude00\",\n  \"l\": [\n    \"x\"\n  ]\n}\n"},
 		{"unchanged JSON", add, `{"l" : ["x", "\\/"]}`, `{"l" : ["x", "\\/"]}`},
 		{"unchanged JSON that is no YAML", add, `{"l" : ["x", "\/"]}`, `{"l" : ["x", "\/"]}`},
@@ -46,6 +74,35 @@ func TestRewriteKeepsText(t *testing.T) {
 	} {
 		t.Run(c.why, func(t *testing.T) {
 			same(t, "text", c.want, must(rewrite(must(config(c.operations)), c.input)))
+			same(t, "text of the document", c.want, must(rewriteWhole(must(config(c.operations)), c.input)))
+		})
+	}
+}
+
+// A key that runs over two lines parses only while it has no colon, which the splicer does not know.
+func TestRewriteRefusesTextThatDoesNotHoldTheEdit(t *testing.T) {
+	for path, input := range map[string]string{"'*.l'": "{a\n  b}", "'s.yaml().*.l'": `s: "{a\n  b}"`} {
+		out, err := rewrite(must(config("{values: [x], path: "+path+"}")), input)
+		mentions(t, err, "would not hold the edited data")
+		same(t, "output", "", out)
+	}
+}
+
+func TestRewriteRefusesAChangedNode(t *testing.T) {
+	u := must(config(`{path: l, values: [x]}`))
+	for name, change := range map[string]func(*yaml.RNode){
+		"a new field": func(n *yaml.RNode) { must(n.Pipe(yaml.SetField("b", yaml.NewStringRNode("c")))) },
+		"a value":     func(n *yaml.RNode) { n.YNode().Content[1].Value = "2" },
+		"a comment":   func(n *yaml.RNode) { n.YNode().Content[1].LineComment = "# c" },
+	} {
+		t.Run(name, func(t *testing.T) {
+			doc := must(upsert.ParseDocument([]byte("a: 1\n")))
+			node := doc.Node()
+			text, _, err := u.Stream().Rewrite(doc)
+			same(t, "after reading", "a: 1\nl:\n- x\n<nil>", fmt.Sprint(string(text), err))
+			change(node)
+			_, _, err = u.Stream().Rewrite(doc)
+			mentions(t, err, "node was changed")
 		})
 	}
 }
@@ -70,9 +127,7 @@ func TestSyntaxErrorLine(t *testing.T) {
 	} {
 		_, err := upsert.ParseDocument([]byte(text))
 		mentions(t, err, "!hunter2", fmt.Sprintf("line %d: ", line), "!: line")
-		var cause *upsert.Error
-		errors.As(err, &cause)
-		same(t, text, line, cause.Line)
+		same(t, text, line, errorIn(t, err).Line)
 	}
 }
 

@@ -1,7 +1,11 @@
 package upsert_test
 
 import (
+	"fmt"
+	"strings"
 	"testing"
+
+	"pgregory.net/rapid"
 
 	"github.com/upsert/upsert"
 )
@@ -48,6 +52,24 @@ func TestFlags(t *testing.T) {
 		{"keep leaves a flag", `{path: l, byFlag: true, onMatch: keep, values: [--a=2, --b=2]}`, `l: [--a, "1"]`, `l: [--a, "1", --b=2]`, nil},
 		{"removal by name", `{path: l, byFlag: true, remove: [--a, --b=x]}`, `l: [--a=1, --a, --b, "2", --ab]`, `l: [--ab]`, nil},
 		{"a word may be an argument", `{path: l, byFlag: true, remove: [--a]}`, `l: [--a, hunter2]`, `--a=x|--a=true|!hunter2`, upsert.ErrAmbiguous},
+		{"without byFlag too", `{path: l, remove: [--a]}`, `l: [--a, hunter2]`, `byFlag|!hunter2`, upsert.ErrAmbiguous},
+		{"a word that goes anyway", `{path: l, remove: [p, --a]}`, `l: [--a, p]`, `l: []`, nil},
+		{"the way out takes the word", `{path: l, byFlag: true, remove: [--a=x]}`, `l: [--a, "80", f]`, `l: [f]`, nil},
+		{"a number takes a number", `{path: l, byFlag: true, values: [--v=2]}`, `l: [--v, "1.5", run]`, `l: [--v=2, run]`, nil},
+		{"a switch takes a switch", `{path: l, byFlag: true, values: [--v=true]}`, `l: [--v, "FALSE"]`, `l: [--v=true]`, nil},
+		{"a switch leaves a number", `{path: l, byFlag: true, values: [--v=False]}`, `l: [--v, "1"]`, `l: [--v=False, "1"]`, nil},
+		{"text does not take a number", `{path: l, byFlag: true, values: [--v=a]}`, `l: [--v, "1234"]`, `--v, "a"|!1234`, upsert.ErrAmbiguous},
+		{"text does not take a switch", `{path: l, byFlag: true, values: [--v=a]}`, `l: [--v, "true"]`, `--v, "a"`, upsert.ErrAmbiguous},
+		{"the way out replaces the word", `{path: l, byFlag: true, values: [--v, "2"]}`, `l: [--v, all]`, `l: [--v, "2"]`, nil},
+		{"the way out keeps the word", `{path: l, byFlag: true, remove: [--v=true], values: [--v=2]}`, `l: [--v, serve]`, `l: [serve, --v=2]`, nil},
+		{"both sides of --", `{path: l, byFlag: true, values: [--v=2]}`, `l: [--v=1, --, app, --v=1]`, `both sides|exact`, upsert.ErrAmbiguous},
+		{"removal on both sides of --", `{path: l, byFlag: true, remove: [--v]}`, `l: [--v=1, --, --v=1]`, `both sides`, upsert.ErrAmbiguous},
+		{"NAME=value", `{path: l, byFlag: true, values: [A=2, C=1]}`, `l: [A=1, AB=1, A]`, `l: [A=2, AB=1, A, C=1]`, nil},
+		{"removal of NAME", `{path: l, byFlag: true, remove: [A, B=x]}`, `l: [A=1, AB=1, B=2, A]`, `l: [AB=1]`, nil},
+		{"before a name", `{path: l, byFlag: true, before: B, values: [X=1]}`, `l: [A=1, B=2]`, `l: [A=1, X=1, B=2]`, nil},
+		{"after a flag's name", `{path: l, byFlag: true, after: --a, values: [--x]}`, `l: [--a=1, --b]`, `l: [--a=1, --x, --b]`, nil},
+		{"a fraction", `{path: command, values: [1e3]}`, `a: 1`, `quote it`, upsert.ErrWrongType},
+		{"a nested fraction", `{path: containers, values: [{name: a, args: [1.0]}]}`, `a: 1`, `args|quote it`, upsert.ErrWrongType},
 		{"the way out leaves the word", `{path: l, byFlag: true, remove: [--a=true]}`, `l: [--a, f]`, `l: [f]`, nil},
 	})
 }
@@ -73,6 +95,14 @@ func TestPositionAndRemoval(t *testing.T) {
 		{"after the last", `{path: l, after: {a: 1}, values: [{b: 1}]}`, `l: [{a: 1}, {a: 1, c: 1}, {}]`, `l: [{a: 1}, {a: 1, c: 1}, {b: 1}, {}]`, nil},
 		{"nothing fits", `{path: l, before: z, values: [b]}`, `l: [a]`, `l: [a, b]`, nil},
 		{"what is there does not move", `{path: l, position: start, values: [b, c]}`, `l: [a, b]`, `l: [c, a, b]`, nil},
+		{"a swap after", `{path: l, remove: [b], after: b, values: [x]}`, `l: [a, b, c]`, `l: [a, x, c]`, nil},
+		{"a swap of a flag with its argument", `{path: l, remove: [--w, a], after: --w, values: [--x]}`, `l: [p, --w, a, --z]`, `l: [p, --x, --z]`, nil},
+		{"a place behind a flag that shrinks", `{path: l, byFlag: true, before: --z, values: [--w=b, --x]}`, `l: [--w, a, --z]`, `l: [--w=b, --x, --z]`, nil},
+		{"exact keeps order and repeats", `{path: l, exact: true, values: [b, a, b]}`, `l: [a, c, b]`, `l: [b, a, b]`, nil},
+		{"exact empties", `{path: l, exact: true, values: []}`, `l: [a]`, `l: []`, nil},
+		{"exact creates", `{path: args, exact: true, values: [1, 1]}`, `a: 1`, `{a: 1, args: ["1", "1"]}`, nil},
+		{"exact does not merge", `{path: containers, exact: true, values: [{name: a, tty: true, image: null}]}`, `containers: [{name: b}, {name: a, image: a}]`, `containers: [{name: a, tty: true}]`, nil},
+		{"exact moves an alias before its anchor", `{path: l, exact: true, values: [{b: [1]}, {a: [1]}]}`, `l: [{a: &x [1]}, {b: *x}]`, `l: [{b: [1]}, {a: [1]}]`, nil},
 		{"a nested pattern", `{path: l, remove: [{m: {a: 1}}, {e: {}}]}`, `l: [{m: {a: 1, b: 1}}, {m: {a: 2}}, {e: {a: 1}}, {e: 1}]`, `l: [{m: {a: 2}}, {e: 1}]`, nil},
 		{"a pattern knows TCP", `{path: ports, remove: [{port: 1, protocol: TCP}]}`, `ports: [{port: 1}, {port: 1, protocol: UDP}]`, `ports: [{port: 1, protocol: UDP}]`, nil},
 		{"a value is spared", `{path: l, remove: [{k: a}], values: [{k: a, v: 1}]}`, `l: [{k: a, v: 1}, {k: a}, {}]`, `l: [{k: a, v: 1}, {}]`, nil},
@@ -101,9 +131,39 @@ func TestAliases(t *testing.T) {
 		{"items share an anchor", `{target: {name: a}, path: l, values: [2]}`, `{kind: List, items: [&a {metadata: {name: a}, l: [1]}, {<<: *a, metadata: {name: b}}, *a]}`,
 			`{kind: List, items: [{metadata: {name: a}, l: [1, 2]}, {metadata: {name: b}, l: [1]}, {metadata: {name: a}, l: [1, 2]}]}`, nil},
 		{"a key that is called <<", `{path: '["<<"]', values: [a]}`, `z: 1`, `{z: 1, "<<": [a]}`, nil},
+		{"a key above the list that a later << supplies", `{path: m.a.l, values: [x]}`, `{b: &b {a: {}}, m: {a: {}, <<: *b}}`, `put << first`, upsert.ErrAmbiguous},
+		{"the way out", `{path: m.a.l, values: [x]}`, `{b: &b {a: {}}, m: {<<: *b, a: {}}}`, `{b: {a: {}}, m: {a: {l: [x]}}}`, nil},
+		{"a merged field that a later << supplies", `{path: env, values: [{name: A, value: c}]}`, `{b: &b {value: b}, env: [{name: A, value: a, <<: *b}]}`, `<<`, upsert.ErrAmbiguous},
 		{"a duplicate key off the path", `{path: l, values: [a]}`, `{m: {a: 1, a: 2}}`, `{m: {a: 2}, l: [a]}`, nil},
 		{"a write to a repeated key", `{path: env, values: [{name: A, value: b}]}`, `env: [{name: A, value: a, value: a}]`, `duplicate key "value"`, upsert.ErrAmbiguous},
 		{"two names", `{target: {name: b}, path: l, values: [a]}`, `metadata: {name: a, name: b}`, `duplicate key "name"`, upsert.ErrAmbiguous},
 		{"a label that Helm repeats", `{target: {labelSelector: a=b}, path: l, values: [a]}`, `metadata: {labels: {a: b, a: b}}`, `{metadata: {labels: {a: b}}, l: [a]}`, nil},
+	})
+}
+
+// Many operations on a long list go through its index, and must do what they do one at a time.
+func TestLongList(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		var elements []string
+		for i := range 70 {
+			elements = append(elements, fmt.Sprintf("{name: v%d, value: a}", i))
+		}
+		input := "env: [" + strings.Join(elements, ", ") + "]"
+		inTurn := parse(t, input)
+		var chain []*upsert.Upsert
+		for range 16 {
+			name := pick(t, "v1", "v69", "x", "z")
+			u := must(config(strings.ReplaceAll(pick(t,
+				`{path: env, values: [{name: @, value: b}]}`,
+				`{path: env, position: start, values: [{name: @, value: "$(later@)"}]}`,
+				`{path: env, values: [{name: later@}]}`,
+				`{path: env, remove: [{name: @}]}`,
+				`{path: env, remove: [{value: b}, {value: "a,b"}]}`,
+				`{path: 'env[name=@]?.value.split(",")', values: [b]}`), "@", name)))
+			if _, err := u.Filter(inTurn); err == nil {
+				chain = append(chain, u)
+			}
+		}
+		same(t, "result", encode(inTurn...), encode(must(upsert.Chain(chain...).Filter(parse(t, input)))...))
 	})
 }

@@ -3,6 +3,7 @@ package upsert
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 )
@@ -108,6 +109,9 @@ func (d *draft) editString(v view, text string, edits []byteEdit) *yaml.Node {
 	n := newScalar(yaml.NodeTagString, text)
 	if v.shape() == scalar {
 		n.Style = v.node.Style &^ yaml.TaggedStyle
+		if tag := v.node.ShortTag(); !strings.HasPrefix(tag, "!!") { // A tag of the user's own, such as !Sub.
+			n.Tag, n.Style = tag, v.node.Style
+		}
 		if !v.shared() {
 			n.Anchor = v.node.Anchor
 		}
@@ -119,7 +123,7 @@ func (d *draft) editString(v view, text string, edits []byteEdit) *yaml.Node {
 // setString gives its text to the result of editString.
 func (d *draft) setString(n, before *yaml.Node, text string, edits []byteEdit) {
 	if textOf(before) == "" {
-		n.Style = 0 // Its quotes were there only because nothing else can be empty.
+		n.Style &= yaml.TaggedStyle // Its quotes were there only because nothing else can be empty.
 	}
 	n.Value = text
 	n.Style = stringStyle(text, n.Style)

@@ -76,3 +76,30 @@ func TestWrappers(t *testing.T) {
 			`metadata: {name: a}`, `{metadata: {name: a}, l: [1, 2, 3]}`, nil},
 	})
 }
+
+func TestSelectorAsAFilter(t *testing.T) {
+	nodes := parse(t, "{kind: A, x: 1}\n---\nkind: B\n---\nkind: A")
+	s := must(upsert.NewSelector(upsert.Kind("A"), upsert.Labels("!a"), upsert.Where(func(n *yaml.RNode) bool { return n.Field("x") == nil })))
+	same(t, "kept", "kind: A\n", encode(must(s.Filter(nodes))...))
+	same(t, "the caller's slice", "{kind: A, x: 1}\n", encode(nodes[0]))
+	same(t, "text", `{kind: "A", labelSelector: "!a", where: func}`, s.String())
+
+	_, err := s.Filter(parse(t, "kind: B\n---\n{kind: A, kind: B}"))
+	same(t, "input", 1, errorIn(t, err).Input)
+}
+
+func TestFailedSelectorMatchesNothing(t *testing.T) {
+	s, err := upsert.NewSelector(upsert.Name("("))
+	mentions(t, errorIn(t, err), "name", "regular expression")
+	same(t, "matches", false, s.Matches(yaml.MustParse("kind: A")))
+	_, err = s.Filter(parse(t, "kind: A"))
+	mentions(t, err, "regular expression")
+	_, err = upsert.New("l", upsert.Exclude(s), upsert.Values(1))
+	mentions(t, err, "exclude", "regular expression")
+}
+
+func TestWhereSeesEarlierOperations(t *testing.T) {
+	edited := upsert.Where(func(n *yaml.RNode) bool { return yaml.GetValue(n.Field("s").Value) == "[1,2]" })
+	u := upsert.Chain(must(config(`{path: s.json(), values: [2]}`)), must(upsert.New("l", upsert.Target(edited), upsert.Values(1))))
+	same(t, "result", "s: '[1,2]'\nl:\n- 1\n", must(rewrite(u, "s: '[1]'\n")))
+}

@@ -223,11 +223,13 @@ func (w *flowWriter) keepEntry(old, edited []*yaml.Node, e *flowEntry, needsComm
 	hasComma := e.afterComma > e.end
 	switch {
 	case hasComma && !needsComma:
-		if w.hasComment(e.end, e.afterComma) {
+		if w.hasComment(e.end, e.afterComma) || w.endsOpen(old) && len(w.added) == 0 {
 			w.keep(e.end, e.afterComma-1)
 		}
+	case needsComma && !hasComma && w.endsOpen(old) && len(w.added) == 0:
+		w.add(" ,")
 	case needsComma && !hasComma:
-		w.add(w.commaAfter(old))
+		w.add(w.flowStyle().comma)
 	default:
 		w.keep(e.end, e.afterComma)
 	}
@@ -235,12 +237,17 @@ func (w *flowWriter) keepEntry(old, edited []*yaml.Node, e *flowEntry, needsComm
 	w.mustBreak = e.commented
 }
 
-// commaAfter returns the comma for an entry that had none. It keeps clear of a colon or a tag.
-func (w *flowWriter) commaAfter(entry []*yaml.Node) string {
-	if isEmptyScalar(entry[len(entry)-1]) {
-		return " ,"
+// endsOpen reports whether an entry ends in a colon or a tag, which needs white space after it.
+func (s *source) endsOpen(entry []*yaml.Node) bool {
+	last := entry[len(entry)-1]
+	switch {
+	case last.Kind == yaml.MappingNode && !s.hasBrackets(last):
+		return s.endsOpen(last.Content)
+	case len(entry) == 2 && isMissing(last):
+		_, hasColon := s.colonEnd(entry[0])
+		return hasColon || isEmptyScalar(entry[0])
 	}
-	return w.flowStyle().comma
+	return isEmptyScalar(last)
 }
 
 func (w *flowWriter) addEntry(entry []*yaml.Node, needsComma bool) {

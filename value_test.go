@@ -43,6 +43,16 @@ func TestGoValues(t *testing.T) {
 		{"json tags", upsert.Values(&port{reference{"a"}, 1, intOrString{2}, &struct{}{}, "x"}), `[]`, `[{name: a, containerPort: 1, hostPort: 2, empty: {}}]`},
 		{"an unset struct overwrites nothing", upsert.Values(container{Name: "a", Ports: []port{{Port: 1}}}),
 			`[{name: a, ports: [{containerPort: 1, hostPort: 8}]}]`, `[{name: a, ports: [{containerPort: 1, hostPort: 8}]}]`},
+		{"a nil field deletes nothing", upsert.Values(struct {
+			Name  string  `json:"name"`
+			Image *string `json:"image"`
+		}{Name: "a"}), `[{name: a, image: b}]`, `[{name: a, image: b}]`},
+		{"a nil in a map deletes", upsert.Values(map[string]any{"name": "a", "image": nil}), `[{name: a, image: b}]`, `[{name: a}]`},
+		{"a field that shadows an unset one", upsert.Values(struct {
+			container
+			Resources string `json:"resources"`
+		}{container{Name: "a"}, "b"}), `[]`, `[{name: a, resources: b}]`},
+		{"a zero field is no part of a pattern", upsert.Remove(port{reference: reference{"a"}}), `[{name: a, containerPort: 1}, {name: b}]`, `[{name: b}]`},
 		{"a string node stays text", upsert.Values(yaml.NewStringRNode("yes")), `[]`, `["yes"]`},
 		{"parsed nodes are typed as kyaml types them", upsert.Values(yaml.MustParse("yes"), yaml.MustParse("[true]")), `[]`, `["yes", [true]]`},
 	} {
@@ -66,10 +76,12 @@ func TestBadGoValues(t *testing.T) {
 		"UTF-8":         upsert.Values(reference{"\xff"}),
 		"option is nil": nil,
 		"selector":      upsert.Target(nil),
+		"Where":         upsert.Target(upsert.Where(nil)),
+		"one field":     upsert.Remove(port{}),
 	} {
 		t.Run(word, func(t *testing.T) {
 			_, err := upsert.New("l", opt)
-			mentions(t, err, word)
+			mentions(t, errorIn(t, err), word)
 		})
 	}
 }

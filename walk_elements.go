@@ -55,8 +55,8 @@ func (w *walker) intoElements(at *place, s *step, rest []*step) (out *yaml.Node,
 		element := w.elementAt(at, i)
 		if s.kind == filterStep {
 			holds, err := w.holds(&element, s.filter)
-			if err != nil {
-				return nil, element.locate(w.reader, err)
+			if err := element.locate(w.reader, err); err != nil {
+				return nil, err
 			}
 			if !holds || element.shape() != mapping {
 				continue

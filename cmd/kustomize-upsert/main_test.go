@@ -147,6 +147,8 @@ func TestStreams(t *testing.T) {
 		{"a directive after ...", []string{"kind: B\n...\n%YAML 1.1\n---\nkind: A\n"}, "kind: B\n...\n%YAML 1.1\n---\n" + edited},
 		{"a key that looks like a marker", []string{"---a: 1\nkind: A\n"}, "---a: 1\n" + edited},
 		{"files", []string{"kind: B", "", "# c\n", "kind: A\n", "---\nkind: B\n"}, "kind: B\n---\n# c\n" + edited + "---\nkind: B\n"},
+		{"JSON alone keeps its escapes", []string{`{"kind":"B","a":"\/"}`}, `{"kind":"B","a":"\/"}`},
+		{"JSON, then YAML", []string{"\ufeff\n" + `{"a":"\/\ud83d\ude00"}`, "---\rkind: B\r", "--- {kind: B}\n"}, "---\n\n" + `{"a":"/😀"}` + "\n---\nkind: B\n---\n{kind: B}\n"},
 		{"JSON objects in a row", []string{`{"kind":"A"}{"kind":"B"}` + "\n" + `{"kind":"A"}`},
 			"---\n" + `{"kind":"A","l":["é"]}` + "\n---\n" + `{"kind":"B"}` + "\n---\n" + `{"kind":"A","l":["é"]}`},
 	} {

@@ -1,0 +1,187 @@
+package upsert_test
+
+import (
+	"errors"
+	"strings"
+	"testing"
+
+	"github.com/upsert/upsert"
+)
+
+func resource(apiVersion, kind, fields string) string {
+	return "{apiVersion: " + apiVersion + ", kind: " + kind + ", " + fields + "}"
+}
+
+func policy(rule string) string {
+	return resource("networking.k8s.io/v1", "NetworkPolicy", "spec: {ingress: ["+rule+"]}")
+}
+
+// merge is an operation that merges fields into the container of app.
+func merge(fields string, options ...string) string {
+	return "{path: spec.containers, values: [{name: app, " + fields + "}], " + strings.Join(options, ", ") + "}"
+}
+
+// Each refusal says what to write instead, and following that advice works.
+func TestAdviceWorks(t *testing.T) {
+	const replace, env = "onMatch: replace", `path: "spec.containers[0].env"`
+	for _, c := range []struct {
+		why, input, refused string
+		cause               error
+		words               string // Of the message, parted by "|".
+		advised, want       string
+	}{
+		{"a misspelt field", app(""), `{path: "spec.containers[0].Arg", values: [a]}`, upsert.ErrNotFound, "did you mean args?",
+			`{path: "spec.containers[0].args", values: [a]}`, app("args: [a]")},
+		{"a misspelt field before an index", app(""), `{path: "spec.contianers[0].args", values: [a]}`, upsert.ErrNotFound, `did you mean containers?`,
+			`{path: "spec.containers[0].args", values: [a]}`, app("args: [a]")},
+		{"a field at another level", pod(""), `{path: spec.sysctls, values: [{name: a}]}`, upsert.ErrNotFound, "Pod has it at spec.securityContext.sysctls",
+			`{path: spec.securityContext.sysctls, values: [{name: a}]}`, pod("securityContext: {sysctls: [{name: a}]}")},
+		{"a newer field", pod(""), `{path: spec.later.l, values: [a]}`, upsert.ErrNotFound, `write ["later"]`,
+			`{path: 'spec["later"].l', values: [a]}`, pod("later: {l: [a]}")},
+		{"a misspelt filter that would take all", app(""), `{path: "spec.containers[nme!=app].args", values: [a]}`, upsert.ErrNotFound, "did you mean name?",
+			`{path: "spec.containers[name!=app].args", values: [a]}`, app("")},
+		{"a number for text", app(""), `{` + env + `, values: [{name: A, value: 1.50}]}`, upsert.ErrWrongType, `values[0]: value: expected a string|write "1.50"`,
+			`{` + env + `, values: [{name: A, value: "1.50"}]}`, app(`env: [{name: A, value: "1.50"}]`)},
+		{"yes for true", app(""), merge("volumeMounts: [{name: a, mountPath: /a, readOnly: yes}]"), upsert.ErrWrongType, "readOnly|write true",
+			merge("volumeMounts: [{name: a, mountPath: /a, readOnly: true}]"), app("volumeMounts: [{name: a, mountPath: /a, readOnly: true}]")},
+		{"text for a number", app(""), merge(`ports: [{containerPort: "80"}]`), upsert.ErrWrongType, "write 80",
+			merge("ports: [{containerPort: 80}]"), app("ports: [{containerPort: 80}]")},
+		{"a pattern that could never fit", app("ports: [{containerPort: 80}]"), `{path: "spec.containers[0].ports", remove: [{containerPort: "80"}]}`, upsert.ErrWrongType, "remove[0]|write 80",
+			`{path: "spec.containers[0].ports", remove: [{containerPort: 80}]}`, app("ports: []")},
+		{"a scalar for a list", app(""), merge("command: sh"), upsert.ErrWrongType, `write ["sh"]`, merge("command: [sh]"), app("command: [sh]")},
+		{"a name for an object", pod(""), `{path: spec.imagePullSecrets, values: [a]}`, upsert.ErrWrongType, `write {name: "a"}`,
+			`{path: spec.imagePullSecrets, values: [{name: "a"}]}`, pod("imagePullSecrets: [{name: a}]")},
+		{"no key", app("image: a"), `{path: spec.containers, values: [{image: a, tty: true}]}`, upsert.ErrWrongType, "has no name|mergeKey",
+			`{path: spec.containers, mergeKey: image, values: [{image: a, tty: true}]}`, app("image: a, tty: true")},
+		{"no key in what ? adds", pod(""), `{path: "spec.initContainers[*]?.args", values: [a]}`, upsert.ErrWrongType, "[name=...]?",
+			`{path: "spec.initContainers[name=1]?.args", values: [a]}`, pod(`initContainers: [{name: "1", args: [a]}]`)},
+		{"a port's name", app("ports: [{name: a, containerPort: 1}, {containerPort: 2}]"), `{path: "spec.containers[0].ports", values: [{name: a, containerPort: 2}]}`,
+			upsert.ErrAmbiguous, "already named|another name", `{path: "spec.containers[0].ports", values: [{name: b, containerPort: 2}]}`,
+			app("ports: [{name: a, containerPort: 1}, {name: b, containerPort: 2}]")},
+		{"a policy's last peer", policy("{from: [{podSelector: {}}]}"), `{path: "spec.ingress[0].from", remove: [{podSelector: {}}]}`, upsert.ErrAmbiguous, "exact: true and no values",
+			`{path: "spec.ingress[0].from", exact: true, values: []}`, policy("{from: []}")},
+		{"a policy's first port", policy("{}"), `{path: "spec.ingress[*].ports", values: [{port: 80}]}`, upsert.ErrAmbiguous, "narrow the rule|exact",
+			`{path: "spec.ingress[*].ports", exact: true, values: [{port: 80}]}`, policy("{ports: [{port: 80}]}")},
+		{"a policy's ports in a merge", policy("{from: [], ports: [{port: 80}]}"), `{path: spec.ingress, mergeKey: from, values: [{from: [], ports: null}]}`, upsert.ErrAmbiguous, "allows everything",
+			`{path: "spec.ingress[0].ports", exact: true, values: []}`, policy("{from: [], ports: []}")},
+		{"a foreign field", `secrets: [{name: a, parameter: p}]`, `{path: secrets, onMatch: keep, values: [{name: a}]}`, upsert.ErrAmbiguous, "ObjectReference|mergeKey",
+			`{path: secrets, mergeKey: [name, parameter], values: [{name: a}]}`, `secrets: [{name: a, parameter: p}, {name: a}]`},
+		{"a source beside another", pod("volumes: [{name: a, emptyDir: {}}]"), `{path: "spec.volumes[*].secret.items", values: [{key: k, path: p}]}`, upsert.ErrAmbiguous, "secret beside emptyDir|[?(@.secret)]",
+			`{path: "spec.volumes[?(@.secret)].secret.items", values: [{key: k, path: p}]}`, pod("volumes: [{name: a, emptyDir: {}}]")},
+		{"a value beside valueFrom", `env: [{name: A, valueFrom: {}}]`, `{path: 'env[name=A]?.value.split(",")', values: [a]}`, upsert.ErrAmbiguous, "value beside valueFrom|whole element",
+			`{path: env, values: [{name: A, value: a}]}`, `env: [{name: A, value: a}]`},
+		{"two sources in one value", pod(""), `{path: spec.volumes, values: [{name: a, emptyDir: {}, secret: {}}]}`, upsert.ErrAmbiguous, "delete one",
+			`{path: spec.volumes, values: [{name: a, secret: {}}]}`, pod("volumes: [{name: a, secret: {}}]")},
+		{"a request above the old limit", app("resources: {limits: {memory: 1G}}"), merge("resources: {requests: {memory: 1Gi}}"), upsert.ErrAmbiguous, "above its limit|null",
+			merge("resources: {requests: {memory: 1Gi}, limits: null}"), app("resources: {requests: {memory: 1Gi}}")},
+		{"privileges against the old context", app("securityContext: {allowPrivilegeEscalation: false}"), merge("securityContext: {privileged: true}"), upsert.ErrAmbiguous, "privileged|" + replace,
+			merge("securityContext: {privileged: true}", replace), app("securityContext: {privileged: true}")},
+		{"a changed command", app("command: [a], args: [--a]"), merge("command: [b], args: [--b]"), upsert.ErrAmbiguous, "command changes|" + replace,
+			merge("command: [b], args: [--b]", replace), app("command: [b], args: [--b]")},
+		{"a subcommand", app("args: [serve, --a]"), merge("args: [migrate]", "mergeKey: name"), upsert.ErrAmbiguous, "plain word|exact|!serve",
+			`{path: "spec.containers[0].args", exact: true, values: [migrate]}`, app("args: [migrate]")},
+		{"a flag's other value", app("args: [--a, p, --b]"), merge("args: [--a=q]"), upsert.ErrAmbiguous, "byFlag",
+			merge("args: [--a=q]", "byFlag: true", "mergeKey: name"), app("args: [--a=q, --b]")},
+		{"access modes", `volumeClaimTemplates: [{metadata: {name: a}, spec: {accessModes: [A]}}]`, `{path: volumeClaimTemplates, values: [{metadata: {name: a}, spec: {accessModes: [B]}}]}`,
+			upsert.ErrAmbiguous, "operation of its own", `{path: "volumeClaimTemplates[0].spec.accessModes", values: [B]}`, `volumeClaimTemplates: [{metadata: {name: a}, spec: {accessModes: [A, B]}}]`},
+		{"a reference to a later variable", `env: [{name: URL}, {name: HOST}]`, `{path: env, values: [{name: URL, value: $(HOST)}]}`, upsert.ErrAmbiguous, "remove it in an earlier operation|after: {name: HOST}",
+			`{path: env, remove: [{name: URL}]}, {path: env, after: {name: HOST}, values: [{name: URL, value: $(HOST)}]}`, `env: [{name: HOST}, {name: URL, value: $(HOST)}]`},
+		{"no pod spec", resource("a.test/v1", "Kind1", "spec: {}"), `{target: {kind: Kind1|Kind2}, path: $podSpec.l, values: [a]}`, upsert.ErrNotFound, "write out the path",
+			`{target: {kind: Kind1|Kind2}, path: spec.l, values: [a]}`, resource("a.test/v1", "Kind1", "spec: {l: [a]}")},
+		{"base64", resource("v1", "Secret", "type: Opaque"), `{path: 'data.a.split(",")', values: [a]}`, upsert.ErrWrongType, "stringData",
+			`{path: 'stringData.a.split(",")', values: [a]}`, resource("v1", "Secret", "type: Opaque, stringData: {a: a}")},
+	} {
+		t.Run(c.why, func(t *testing.T) {
+			u, err := config(c.refused)
+			if err == nil {
+				_, err = apply(t, u, parse(t, c.input), true)
+			}
+			mentions(t, err, strings.Split(c.words, "|")...)
+			same(t, "cause of "+err.Error(), true, errors.Is(err, c.cause))
+			same(t, "result of the advice", data(t, c.want), data(t, must(rewrite(must(config(c.advised)), c.input))))
+		})
+	}
+}
+
+func TestTypes(t *testing.T) {
+	slice := func(ports string) string { return resource("discovery.k8s.io/v1", "EndpointSlice", "ports: "+ports) }
+	ingress := func(paths string) string {
+		return resource("networking.k8s.io/v1", "Ingress", "spec: {rules: [{http: {paths: ["+paths+"]}}]}")
+	}
+	experiment := func(fields string) string {
+		return resource("argoproj.io/v1alpha1", "Experiment", "spec: {templates: [{name: a}, {template: {spec: {"+fields+"}}}]}")
+	}
+	const fieldRef = "env: [{name: A, valueFrom: {fieldRef: {apiVersion: v1, fieldPath: p}}}]"
+	runEdits(t, []edit{
+		{"a field that is there is trusted", `{path: spec.later, values: [a]}`, pod("later: null"), pod("later: [a]"), nil},
+		{"so is one in a value", merge("later: 1"), app(""), app("later: 1"), nil},
+		{"a scalar field, even for a removal", `{path: "spec.containers[0].imagePullPolicy", remove: [a]}`, app(""), `a string|only lists`, upsert.ErrWrongType},
+		{"a field of a list", `{path: spec.volumes.l, values: [a]}`, pod(""), `at spec.volumes|this is a list`, upsert.ErrWrongType},
+		{"a document in a number", `{path: spec.priority.yaml(), values: [a]}`, pod(""), `an integer`, upsert.ErrWrongType},
+		{"a list in a map of strings", `{path: metadata.labels.a, values: [a]}`, pod(""), `a string`, upsert.ErrWrongType},
+		{"a ? follows the type", `{path: 'spec.containers[0].env[name=A][value=1]?.value.split(",")', values: [1]}`, app(""), app(""), nil},
+		{"a condition on an absent object", `{path: "spec.securityContext[runAsUser!=0].supplementalGroups", values: [1]}`, pod(""), pod("securityContext: {supplementalGroups: [1]}"), nil},
+		{"a policy's ports have no key", `{path: "spec.ingress[0].ports", values: [{port: 80, endPort: 90}, {port: 80, protocol: TCP}]}`,
+			policy("{ports: [{port: 80}]}"), policy("{ports: [{port: 80}, {port: 80, endPort: 90}]}"), nil},
+		{"a new rule may get its first port", `{path: "spec.ingress[*]?.ports", values: [{port: 80}]}`, policy(""), policy("{ports: [{port: 80}]}"), nil},
+		{"a policy's port is swapped", `{path: "spec.ingress[0].ports", remove: [{port: 80}], values: [{port: 81}]}`, policy("{ports: [{port: 80}]}"), policy("{ports: [{port: 81}]}"), nil},
+		{"a slice's ports go by name", `{path: ports, values: [{name: a, port: 2}, {port: 4}]}`, slice("[{name: a, port: 1}, {port: 3}]"), slice("[{name: a, port: 2}, {port: 4}]"), nil},
+		{"a default is no change", merge("env: [{name: A, valueFrom: {fieldRef: {fieldPath: p}}}]"), app(fieldRef), app(fieldRef), nil},
+		{"an equal quantity is no change", merge("resources: {limits: {cpu: 0.5, memory: 1024Mi}}"), app("resources: {limits: {cpu: 500m, memory: 1Gi}}"), app("resources: {limits: {cpu: 500m, memory: 1Gi}}"), nil},
+		{"a toleration without a key", `{path: spec.tolerations, values: [{operator: Exists, effect: NoExecute, tolerationSeconds: 2}]}`,
+			pod("tolerations: [{operator: Exists, effect: NoExecute}]"), pod("tolerations: [{operator: Exists, effect: NoExecute, tolerationSeconds: 2}]"), nil},
+		{"a backend's port", `{path: "spec.rules[0].http.paths", values: [{path: /, pathType: Exact, backend: {service: {port: {name: a}}}}]}`,
+			ingress("{path: /, pathType: Exact, backend: {service: {name: s, port: {number: 1}}}}"), ingress("{path: /, pathType: Exact, backend: {service: {name: s, port: {name: a}}}}"), nil},
+		{"subPath", merge("volumeMounts: [{mountPath: /a, subPathExpr: b}]"), app("volumeMounts: [{name: a, mountPath: /a, subPath: a}]"), app("volumeMounts: [{name: a, mountPath: /a, subPathExpr: b}]"), nil},
+		{"a profile's type", merge("securityContext: {seccompProfile: {type: RuntimeDefault}}"), app("securityContext: {seccompProfile: {type: Localhost, localhostProfile: a}}"),
+			app("securityContext: {seccompProfile: {type: RuntimeDefault}}"), nil},
+		{"an element that was invalid already", merge("resources: {requests: {cpu: 3}}"), app("resources: {requests: {cpu: 2}, limits: {cpu: 1}}"), app("resources: {requests: {cpu: 3}, limits: {cpu: 1}}"), nil},
+		{"a pod spec is never created", `{path: $podSpec.l, values: [a]}`, experiment(""), experiment("l: [a]"), nil},
+		{"a pattern does not name a kind outright", `{target: {kind: "K.*"}, path: $podSpec.l, values: [a]}`, `kind: Kafka`, `kind: Kafka`, nil},
+		{"a built-in kind has no pod spec to miss", `{target: {kind: Service}, path: $podSpec.l, values: [a]}`, resource("v1", "Service", ""), resource("v1", "Service", ""), nil},
+	})
+}
+
+func TestListsInOtherKinds(t *testing.T) {
+	runEdits(t, []edit{
+		{"merge rules hold", `{path: extraVolumes, values: [{name: a, secret: {}}]}`, `extraVolumes: [{name: a, emptyDir: {}}]`, `extraVolumes: [{name: a, secret: {}}]`, nil},
+		{"nothing is checked", `{path: env, values: [{name: A, value: 1}]}`, `env: [{name: A}]`, `env: [{name: A, value: 1}]`, nil},
+		{"an equal element is there", `{path: secrets, values: [{name: a, p: 2}]}`, `secrets: [{name: a, p: 1}, {name: a, p: 2}]`, `secrets: [{name: a, p: 1}, {name: a, p: 2}]`, nil},
+		{"another key is added", `{path: secrets, values: [{name: b, p: 1}]}`, `secrets: [{name: a, p: 1}]`, `secrets: [{name: a, p: 1}, {name: b, p: 1}]`, nil},
+		{"two values of one key", `{path: secrets, values: [{name: a, p: 1}, {name: a, p: 2}]}`, `a: 1`, `mergeKey`, upsert.ErrAmbiguous},
+		{"a key of another type", `{path: ports, values: [{port: "1", protocol: A}]}`, `ports: [{port: "1", protocol: A, name: a}]`, `mergeKey`, upsert.ErrAmbiguous},
+		{"a foreign variable is merged, not replaced", `{path: env, mergeKey: name, values: [{name: A, value: b}]}`, `env: [{name: A, secret: true}]`, `env: [{name: A, secret: true, value: b}]`, nil},
+		{"args may be objects", `{path: extraArgs, values: [{name: a, value: b}]}`, `a: 1`, `{a: 1, extraArgs: [{name: a, value: b}]}`, nil},
+	})
+}
+
+func TestNestedLists(t *testing.T) {
+	const routes = `{path: l, mergeKey: k, values: [{k: a, r: [{w: 1}, {w: 2}]}]}`
+	runEdits(t, []edit{
+		{"an empty list is written as given", merge("args: [b, -v, -v]"), app("args: []"), app("args: [b, -v, -v]"), nil},
+		{"args that hold the value's stay", merge("args: [--b=1, serve]"), app("args: [serve, --a, --b, '1']"), app("args: [serve, --a, --b, '1']"), nil},
+		{"args become a value that holds them", merge("command: [b], args: [serve, --a, --b]"), app("command: [a], args: [--a]"), app("command: [b], args: [serve, --a, --b]"), nil},
+		{"only new flags are added", merge("args: [serve, --a=1, --c, d]"), app("args: [serve, --a, '1', --b]"), app("args: [serve, --a, '1', --b, --c, d]"), nil},
+		{"an argument is not a word", merge("args: [p]"), app("args: [--a, p]"), `plain word`, upsert.ErrAmbiguous},
+		{"a script after -c", merge("args: [-c, new]"), app("args: [-c, old]"), `byFlag|!old"`, upsert.ErrAmbiguous},
+		{"a list that holds the value's stays", routes, `l: [{k: a, r: [{w: 2}, {w: 3}, {w: 1}]}]`, `l: [{k: a, r: [{w: 2}, {w: 3}, {w: 1}]}]`, nil},
+		{"a value that holds the list is taken", routes, `l: [{k: a, r: [{w: 2}]}]`, `l: [{k: a, r: [{w: 1}, {w: 2}]}]`, nil},
+		{"named elements are joined", `{path: l, mergeKey: k, values: [{k: a, r: [{name: b}]}]}`, `l: [{k: a, r: [{name: a}]}]`, `l: [{k: a, r: [{name: a}, {name: b}]}]`, nil},
+		{"but not to unnamed ones", `{path: l, mergeKey: k, values: [{k: a, r: [{name: b}]}]}`, `l: [{k: a, r: [{w: 1}]}]`, `changed version`, upsert.ErrAmbiguous},
+		{"byFlag reaches any nested list", `{path: l, mergeKey: k, byFlag: true, values: [{k: a, r: [A=2]}]}`, `l: [{k: a, r: [A=1, B=1]}]`, `l: [{k: a, r: [A=2, B=1]}]`, nil},
+	})
+}
+
+func TestVariableOrder(t *testing.T) {
+	runEdits(t, []edit{
+		{"a chain of new variables", `{path: env, values: [{name: C}, {name: B, value: $(C)}, {name: D}]}`, `env: [{name: Z}, {name: A, value: $(B)}]`,
+			`env: [{name: Z}, {name: C}, {name: B, value: $(C)}, {name: A, value: $(B)}, {name: D}]`, nil},
+		{"among the values", `{path: env, values: [{name: A, value: $(B)}, {name: B}]}`, `env: []`, `env: [{name: B}, {name: A, value: $(B)}]`, nil},
+		{"$$ is no reference", `{path: env, values: [{name: B}]}`, `env: [{name: A, value: $$(B)}]`, `env: [{name: A, value: $$(B)}, {name: B}]`, nil},
+		{"a variable may name itself", `{path: env, values: [{name: A, value: $(A)b}]}`, `env: []`, `env: [{name: A, value: $(A)b}]`, nil},
+		{"a position wins", `{path: env, position: end, values: [{name: B}]}`, `env: [{name: A, value: $(B)}]`, `env: [{name: A, value: $(B)}, {name: B}]`, nil},
+		{"a position that breaks a reference", `{path: env, position: start, values: [{name: A, value: $(B)}]}`, `env: [{name: B}]`, `$(B)`, upsert.ErrAmbiguous},
+		{"a circle", `{path: env, values: [{name: A, value: $(B)}, {name: B, value: $(A)}]}`, `env: []`, `later`, upsert.ErrAmbiguous},
+		{"inside a merge", merge("env: [{name: B}]"), app("env: [{name: A, value: $(B)}]"), app("env: [{name: B}, {name: A, value: $(B)}]"), nil},
+	})
+}
