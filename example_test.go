@@ -1,6 +1,7 @@
 package upsert_test
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"log"
@@ -48,7 +49,7 @@ func Example() {
 	//       - name: proxy
 }
 
-// A lint rule: Plan finds what is missing, and changes nothing.
+// A lint rule on nodes: Plan finds what is missing, and changes nothing.
 func ExampleUpsert_Plan() {
 	rule, err := upsert.New("$podSpec.containers[*].securityContext.capabilities.drop", upsert.Values("ALL"))
 	check(err)
@@ -64,6 +65,117 @@ func ExampleUpsert_Plan() {
 	// Output:
 	// app.yaml: Deployment web: spec.template.spec.containers[0].securityContext.capabilities.drop lacks "ALL"
 	// app.yaml: Deployment web: spec.template.spec.containers[1].securityContext.capabilities.drop lacks "ALL"
+}
+
+// A lint rule that prints file:line, and fixes a file without touching its other bytes.
+func ExampleUpsert_Rewrite() {
+	text := []byte("resources:\n  - app.yaml   # first\n\nnamePrefix:  prod-\n")
+
+	rule, err := upsert.New("resources", upsert.Values("policy.yaml"))
+	check(err)
+	fixed, report, err := rule.Rewrite(text)
+	check(err)
+	for _, c := range report.Changes {
+		fmt.Printf("kustomization.yaml:%d: %s lacks %s\n", c.Line, c.Path, c.Value)
+	}
+
+	fmt.Print(string(fixed))
+	// Output:
+	// kustomization.yaml:2: resources lacks "policy.yaml"
+	// resources:
+	//   - app.yaml   # first
+	//   - policy.yaml
+	//
+	// namePrefix:  prod-
+}
+
+// A reconciler that skips the update when nothing has changed. The object could as well be
+// an *appsv1.Deployment or an *unstructured.Unstructured.
+func ExampleUpsert_ApplyTo() {
+	var object map[string]any
+	check(json.Unmarshal([]byte(`{"apiVersion": "v1", "kind": "Pod", "spec": {"containers": [{"name": "app"}]}}`), &object))
+
+	zone, err := upsert.New("$podSpec.containers[*].env", upsert.Values(map[string]string{"name": "ZONE", "value": "north"}))
+	check(err)
+	for range 2 {
+		report, err := zone.ApplyTo(object)
+		check(err)
+		if len(report.Changes) == 0 {
+			fmt.Println("up to date")
+			continue
+		}
+		fmt.Println("update:", report.Changes[0].Path)
+	}
+	// Output:
+	// update: spec.containers[0].env
+	// up to date
+}
+
+// A CLI that holds an Upsert, and a Selector, in its own config file.
+func ExampleUpsert_UnmarshalYAML() {
+	const file = `
+only: {labelSelector: "!frozen"}
+edits:
+  operations:
+  - {path: metadata.finalizers, values: [example.test/audit]}
+`
+	var settings struct {
+		Only  upsert.Selector `yaml:"only"`
+		Edits upsert.Upsert   `yaml:"edits"`
+	}
+	check(yaml.Unmarshal([]byte(file), &settings))
+	filters := []kio.Filter{settings.Only, &settings.Edits}
+
+	in := &kio.ByteReader{Reader: strings.NewReader("metadata:\n  name: a\n---\nmetadata:\n  labels: {frozen: a}")}
+	check(kio.Pipeline{Inputs: []kio.Reader{in}, Filters: filters, Outputs: []kio.Writer{kio.ByteWriter{Writer: os.Stdout}}}.Execute())
+	// Output:
+	// metadata:
+	//   name: a
+	//   finalizers:
+	//   - example.test/audit
+}
+
+func ExampleUpsert_NodeFilter() {
+	pod := yaml.MustParse("containers:\n- name: app\n- name: proxy\n")
+
+	trace, err := upsert.New("args", upsert.Values("--trace"))
+	check(err)
+	containers, err := pod.Pipe(yaml.Lookup("containers"))
+	check(err)
+	check(containers.VisitElements(func(container *yaml.RNode) error {
+		return container.PipeE(trace.NodeFilter())
+	}))
+
+	fmt.Print(pod.MustString())
+	// Output:
+	// containers:
+	// - name: app
+	//   args:
+	//   - --trace
+	// - name: proxy
+	//   args:
+	//   - --trace
+}
+
+// Several files, of which at least one must have the list.
+func ExampleStream_RewriteFile() {
+	u, err := upsert.New("hosts", upsert.Target(upsert.Kind("A")), upsert.Values("b"), upsert.Required())
+	check(err)
+	files := [][]byte{[]byte("kind: A\nhosts: [ a ]\n"), []byte(`{"kind": "B"}`)}
+
+	stream := u.Stream()
+	for i := range files {
+		files[i], err = stream.RewriteFile(files[i])
+		check(err)
+	}
+	_, err = stream.Finish()
+	check(err)
+	check(upsert.Join(os.Stdout, files...))
+	// Output:
+	// kind: A
+	// hosts: [ a, b ]
+	// ---
+	// {"kind": "B"}
 }
 
 // The result of a kustomize build. It no longer has the names from before namePrefix.

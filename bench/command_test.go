@@ -48,26 +48,81 @@ func sameResult(b *testing.B, ours, theirs string) {
 	}
 }
 
-func resourceList(count int) string {
-	indent := strings.NewReplacer("\n", "\n  ").Replace
-	docs := manifests(count)
-	return "apiVersion: config.kubernetes.io/v1\nkind: ResourceList\nitems:\n" +
-		repeat(count, "", func(i int) string { return "- " + indent(strings.TrimSpace(docs[i])) + "\n" }) +
-		"functionConfig:\n  " + indent(strings.TrimSpace(standardConfig(20))) + "\n"
+func BenchmarkAgainstYq(b *testing.B) {
+	const (
+		path    = "spec.template.spec.containers[0].args"
+		one     = `target: {kind: Deployment}, path: "` + path + `", values: [--feature-0=on]`
+		oneYq   = `with(select(.kind == "Deployment"); .` + path + ` += ["--feature-0=on"])`
+		every   = `path: metadata.finalizers, values: [--feature-0=on]`
+		everyYq = `.metadata.finalizers += ["--feature-0=on"]`
+	)
+	only := func(operation string) string { return configOf(1, func(int) string { return operation }) }
+	twentyYq := repeat(20, " | ", func(i int) string {
+		return fmt.Sprintf(`with(select(.kind == "Deployment") | select(.metadata.name | test("^%s$")); .%s += ["%s"])`,
+			namePattern(i), path, strings.Join(addedArgs(i), `", "`))
+	})
+	for _, c := range []struct {
+		name, config, script string
+		input                func() string
+	}{
+		{"monitoring", only(one), oneYq, monitoringRender},
+		{"shop-30000", only(one), oneYq, func() string { return shopRender(30000) }},
+		{"shop-35", only(one), oneYq, func() string { return shopRender(35) }},
+		{"standard-10000", standardConfig(20), twentyYq, func() string { return stream(10000) }},
+		{"every-resource-monitoring", only(every), everyYq, monitoringRender},
+		{"every-resource-10000", only(every), everyYq, func() string { return stream(10000) }},
+	} {
+		b.Run(c.name, func(b *testing.B) {
+			workbench(b, map[string]string{"config": c.config})
+			var ours, theirs string
+			input := c.input()
+			compare(b, "yq", process(b, input, &ours, "./kustomize-upsert", "config"), process(b, input, &theirs, "yq", c.script))
+			sameResult(b, ours, theirs)
+			b.ReportMetric(float64(len(input))/1e6, "input-MB")
+		})
+	}
+}
+
+// BenchmarkMemory gives the peak as a share of its target, which is 4 times the input plus 30 MB.
+func BenchmarkMemory(b *testing.B) {
+	tiny := configOf(1, func(int) string { return "path: l, values: [--feature-0=on]" })
+	for _, c := range []struct {
+		name, config string
+		input        func() string
+	}{
+		{"stream", standardConfig(20), func() string { return stream(35000) }},
+		{"List", standardConfig(20), func() string { return wrapped("List", 35000) }},
+		{"JSON-List", standardConfig(20), func() string { return jsonList(12000) }},
+		{"ResourceList", "", func() string { return resourceList(35000) }},
+		{"tiny", tiny, func() string { return strings.Repeat("kind: A\n---\n", 250000) }},
+		{"monitoring", configOf(1, func(int) string { return "path: metadata.finalizers, values: [--feature-0=on]" }), monitoringRender},
+	} {
+		b.Run(c.name, func(b *testing.B) {
+			workbench(b, map[string]string{"config": c.config})
+			command := []string{"./kustomize-upsert", "config"}
+			if c.config == "" {
+				command = command[:1]
+			}
+			var out string
+			input := c.input()
+			run := process(b, input, &out, command...)
+			var peak float64
+			for b.Loop() {
+				peak = max(peak, run().bytes)
+			}
+			if len(out) <= len(input) {
+				b.Fatal("nothing was added")
+			}
+			b.ReportMetric(float64(len(input))/1e6, "input-MB")
+			b.ReportMetric(peak/1e6, "MB")
+			b.ReportMetric(peak/(4*float64(len(input))+30e6), "memory/target")
+		})
+	}
 }
 
 func BenchmarkCommand(b *testing.B) {
 	workbench(b, map[string]string{"config": standardConfig(20)})
 	var ours, theirs string
-	b.Run("yq/10000", func(b *testing.B) {
-		input, script := stream(10000), repeat(20, " | ", func(i int) string {
-			return fmt.Sprintf(`with(select(.kind == "Deployment") | select(.metadata.name | test("^%s$")); .spec.template.spec.containers[0].args += ["%s"])`,
-				namePattern(i), strings.Join(addedArgs(i), `", "`))
-		})
-		compare(b, "yq", process(b, input, &ours, "./kustomize-upsert", "config"), process(b, input, &theirs, "yq", script))
-		sameResult(b, ours, theirs)
-		b.ReportMetric(float64(len(input))/1e6, "input-MB")
-	})
 	for _, count := range []int{35, 10000} {
 		for _, args := range [][]string{{"./kustomize-upsert", "config"}, {"./kustomize-upsert"}} {
 			name, input := "stream/", stream(count)

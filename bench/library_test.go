@@ -40,6 +40,11 @@ func filtering(filter kio.Filter, input string) func() cost {
 	}
 }
 
+func rewriting(u *upsert.Upsert, input string) func() cost {
+	text := []byte(input)
+	return func() cost { return timed(func() { must(u.Stream().RewriteFile(text)) }) }
+}
+
 // byHand is the standard workload as a careful kyaml user would write it.
 func byHand(operations int) kio.FilterFunc {
 	selectors, values := make([]*types.SelectorRegex, operations), make([][]string, operations)
@@ -97,12 +102,26 @@ func BenchmarkTenfold(b *testing.B) {
 			return filtering(u, name+": ["+repeat(size, ", ", func(i int) string { return item(i, "old") })+"]")
 		}
 	}
+	oneList := func(operation string) func(int) func() cost {
+		return func(scale int) func() cost {
+			u := compile(configOf(1000*scale, func(i int) string { return strings.ReplaceAll(operation, "#", fmt.Sprint(i)) }))
+			return filtering(u, "env: ["+repeat(1000*scale, ", ", func(i int) string { return fmt.Sprintf("{name: old%d}", i) })+"]")
+		}
+	}
+	commented := func(scale int) func() cost {
+		return rewriting(compile(configOf(1, func(int) string { return "path: l, values: [new]" })),
+			"l: [\n"+repeat(1000*scale, "", func(i int) string { return fmt.Sprintf("  a%d, # comment %[1]d\n", i) })+"]\n")
+	}
 	for _, c := range []struct {
 		name string
 		work func(scale int) func() cost
 	}{
 		{"resources", func(scale int) func() cost { return filtering(compile(standardConfig(20)), stream(1000*scale)) }},
 		{"operations", func(scale int) func() cost { return filtering(compile(standardConfig(20*scale)), stream(1000)) }},
+		{"commented-flow-list", commented},
+		{"one-list-args", oneList("path: args, values: [--f#]")},
+		{"one-list-env", oneList("path: env, values: [{name: old#, value: a}, {name: new#}]")},
+		{"one-list-remove", oneList("path: env, remove: [{name: old#}]")},
 		{"keyed", list("containers", "", func(i int, value string) string { return fmt.Sprintf("{name: c%d, image: %s}", i, value) })},
 		{"flags", list("args", "", func(i int, _ string) string { return fmt.Sprintf("--watch, w%d", i) })},
 		{"byFlag", list("args", "byFlag: true, ", func(i int, value string) string { return fmt.Sprintf("--f%d=%s", i, value) })},
@@ -128,6 +147,9 @@ func BenchmarkFeatures(b *testing.B) {
 			{"merge", each(`path: $podSpec.containers, values: [{name: app, image: "a:#", env: [{name: E#, value: a}]}]`), input},
 			{"byFlag", each(`path: "$podSpec.containers[*].args", byFlag: true, values: [--log-level=#]`), input},
 			{"remove", each(`path: "$podSpec.containers[*].env", remove: [{name: REGION}, {name: E#}]`), input},
+			{"filters", each(`path: "$podSpec.containers[name!=mesh][image=~registry.*].args", values: [--f#]`), input},
+			{"exact", each(`path: "$podSpec.containers[0].args", exact: true, values: [--f#, --port=8080]`), input},
+			{"split", each(`path: '$podSpec.containers[0].args[--gates]?.split(",")', byFlag: true, values: [G#=true]`), input},
 			{"embedded", strings.ReplaceAll(each(`path: 'data["config.yaml"].yaml().upstreams', values: [u#]`), "Deployment", "ConfigMap"), input},
 			{"aliases", standardConfig(20), aliased},
 			{"literal-names", configOf(1000, func(i int) string {
@@ -136,6 +158,9 @@ func BenchmarkFeatures(b *testing.B) {
 		} {
 			b.Run(fmt.Sprint(c.name, "/", count), func(b *testing.B) {
 				compare(b, "parse", filtering(compile(c.config), c.input), parsing(c.input))
+			})
+			b.Run(fmt.Sprint(c.name, "/", count, "/text"), func(b *testing.B) {
+				compare(b, "parse", rewriting(compile(c.config), c.input), parsing(c.input))
 			})
 		}
 		b.Run(fmt.Sprint("Plan/", count), func(b *testing.B) {
@@ -147,6 +172,16 @@ func BenchmarkFeatures(b *testing.B) {
 			compare(b, "parse", filtering(plan, input), parsing(input))
 		})
 	}
+}
+
+func BenchmarkOneString(b *testing.B) {
+	input := "s: |\n  l:\n" + repeat(200, "", func(i int) string { return fmt.Sprintf("  - {role: r%d, user: u%[1]d}\n", i) })
+	operations := func(count int) func() cost {
+		return filtering(compile(configOf(count, func(i int) string {
+			return fmt.Sprintf("path: s.yaml().l, mergeKey: role, values: [{role: new%d}]", i)
+		})), input)
+	}
+	compare(b, "one", operations(20), operations(1))
 }
 
 func BenchmarkFromConfig(b *testing.B) {

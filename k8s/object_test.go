@@ -1,0 +1,161 @@
+package k8s
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	kubeyaml "k8s.io/apimachinery/pkg/util/yaml"
+	"sigs.k8s.io/yaml"
+
+	"github.com/upsert/upsert"
+)
+
+func same[T any](t *testing.T, what string, want, got T) {
+	t.Helper()
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Fatalf("%s (-want +got):\n%s", what, diff)
+	}
+}
+
+// deployment has no TypeMeta, as a typed client leaves it.
+func deployment() *appsv1.Deployment {
+	var d appsv1.Deployment
+	must(0, yaml.UnmarshalStrict([]byte(`
+metadata: {name: web, namespace: shop, creationTimestamp: "2026-01-01T00:00:00Z", labels: {app: web}}
+spec:
+  replicas: 2
+  selector: {matchLabels: {app: web}}
+  template:
+    metadata: {labels: {app: web}}
+    spec:
+      containers:
+      - name: app
+        image: app:1
+        args: [--port=80]
+        env: [{name: POD, valueFrom: {fieldRef: {apiVersion: v1, fieldPath: metadata.name}}}]
+        ports: [{name: http, containerPort: 80, protocol: TCP}]
+        resources: {limits: {cpu: 500m, memory: 1Gi}}
+        livenessProbe: {grpc: {port: 1, service: health}}
+        volumeMounts: [{name: a, mountPath: /a}, {name: b, mountPath: /b}]
+      volumes: [{name: a, emptyDir: {}}, {name: b, secret: {secretName: b}}]`), &d))
+	return &d
+}
+
+func TestTypedObject(t *testing.T) {
+	d, want := deployment(), deployment()
+	cached := *d
+	u := upsert.Chain(
+		must(upsert.New("$podSpec.containers", upsert.Values(corev1.Container{
+			Name: "app", Args: []string{"--trace"},
+			LivenessProbe: &corev1.Probe{ProbeHandler: corev1.ProbeHandler{GRPC: &corev1.GRPCAction{Port: 2}}},
+		}))),
+		must(upsert.New("$podSpec.containers[*].volumeMounts", upsert.Remove(corev1.VolumeMount{Name: "a"}))),
+		must(upsert.New("$podSpec.volumes", upsert.Values(corev1.Volume{Name: "b", VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}}))))
+	same(t, "changes", 3, len(must(u.ApplyTo(d)).Changes))
+	same(t, "a shallow copy from before", want, &cached)
+
+	spec := &want.Spec.Template.Spec
+	spec.Containers[0].Args = []string{"--port=80", "--trace"}
+	spec.Containers[0].LivenessProbe.GRPC.Port = 2
+	spec.Containers[0].VolumeMounts = spec.Containers[0].VolumeMounts[1:]
+	spec.Volumes[1].VolumeSource = spec.Volumes[0].VolumeSource
+	same(t, "object", want, d)
+	same(t, "changes of a second run", 0, len(must(u.ApplyTo(d)).Changes))
+}
+
+func TestTypesHoldWithoutTypeMeta(t *testing.T) {
+	policy := &networkingv1.NetworkPolicy{Spec: networkingv1.NetworkPolicySpec{Ingress: []networkingv1.NetworkPolicyIngressRule{{}}}}
+	for _, c := range []struct {
+		object    runtime.Object
+		operation string
+		cause     error
+	}{
+		{deployment(), `{target: {kind: Deployment}, path: metadata.finalizers, values: [a]}`, upsert.ErrNotFound},
+		{deployment(), `{path: spec.tolerations, values: [{key: a}]}`, upsert.ErrNotFound},
+		{deployment(), `{path: $podSpec.containers, values: [{name: app, later: 1}]}`, upsert.ErrNotFound},
+		{policy, `{path: "spec.ingress[*].ports", values: [{port: 80}]}`, upsert.ErrAmbiguous},
+	} {
+		before := c.object.DeepCopyObject()
+		_, err := config(c.operation).ApplyTo(c.object)
+		same(t, "cause for "+c.operation, true, errors.Is(err, c.cause))
+		same(t, "object after the error", before, c.object)
+	}
+}
+
+func TestReconcileSettles(t *testing.T) {
+	u := config(`{path: $podSpec.containers, values: [{name: app, resources: {limits: {cpu: 0.5}},
+		env: [{name: POD, valueFrom: {fieldRef: {fieldPath: metadata.name}}}], ports: [{containerPort: 80}]}]}`)
+	loose := &unstructured.Unstructured{Object: must(runtime.DefaultUnstructuredConverter.ToUnstructured(deployment()))}
+	loose.SetGroupVersionKind(appsv1.SchemeGroupVersion.WithKind("Deployment"))
+	for _, object := range []any{deployment(), loose} {
+		same(t, "changes", 0, len(must(u.ApplyTo(object)).Changes))
+	}
+
+	must(config(`{target: {kind: Deployment}, path: "$podSpec.containers[0].ports", values: [{containerPort: 81}]}`).ApplyTo(loose))
+	var d appsv1.Deployment
+	must(0, runtime.DefaultUnstructuredConverter.FromUnstructured(loose.DeepCopy().Object, &d)) // DeepCopy panics on an int.
+	same(t, "port", 81, d.Spec.Template.Spec.Containers[0].Ports[1].ContainerPort)
+}
+
+func TestKubectlReadsAnyJoinedFiles(t *testing.T) {
+	files := map[string]int{
+		"a: 1": 1, "# c\n": 0, "a: 1\r\n---\r\nb: 1\r\n": 2, "a: 1\r---\rb: 1\r": 2, "\ufeffa: 1\n": 1, "\xff\xfea\x00:\x00 \x001\x00": 1,
+		`{"a": "\/\ud83d\ude00"}`: 1, "\n " + `{"a": 1}{"a": 2}`: 2, "{a: 1}\n": 1, "--- {a: 1}\n": 1, "a: 1\n...\nb: 1\n...\n": 2, "a: |\n  b": 1,
+	}
+	for first, firstCount := range files {
+		for second, secondCount := range files {
+			var joined bytes.Buffer
+			must(0, upsert.Join(&joined, []byte(first), []byte(second)))
+			text, count := joined.String(), 0
+			for decoder := kubeyaml.NewYAMLOrJSONDecoder(&joined, 4096); ; {
+				var object map[string]any
+				err := decoder.Decode(&object)
+				if errors.Is(err, io.EOF) {
+					break
+				}
+				same(t, "error in "+text, nil, err)
+				count += min(len(object), 1)
+			}
+			same(t, "documents in "+text, firstCount+secondCount, count)
+		}
+	}
+}
+
+func BenchmarkApplyTo(b *testing.B) {
+	const rounds = 200
+	u := config(`{path: "$podSpec.containers[*].env", values: [{name: ZONE, value: north}]}`)
+	settled := deployment()
+	must(u.ApplyTo(settled))
+	for name, object := range map[string]*appsv1.Deployment{"changed": deployment(), "unchanged": settled} {
+		b.Run(name, func(b *testing.B) {
+			timed := func(work func(d *appsv1.Deployment)) float64 {
+				start := time.Now()
+				for range rounds {
+					d := *object
+					work(&d)
+				}
+				return time.Since(start).Seconds()
+			}
+			var ratios []float64
+			for b.Loop() {
+				ours := timed(func(d *appsv1.Deployment) { must(u.ApplyTo(d)) })
+				theirs := timed(func(d *appsv1.Deployment) { must(0, json.Unmarshal(must(json.Marshal(d)), new(appsv1.Deployment))) })
+				ratios = append(ratios, ours/theirs)
+			}
+			slices.Sort(ratios)
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(ratios[len(ratios)/2], "time/json")
+		})
+	}
+}
