@@ -14,6 +14,8 @@ type operation struct {
 	path  string
 	steps []*step
 
+	writesPorts bool // A value has a container's port, which may collide with one of another container.
+
 	// edits holds a *compiledEdit for each typing of the lists that the operation has reached.
 	edits sync.Map
 }
@@ -40,6 +42,7 @@ func newOperation(path string, opts []Option) (*operation, error) {
 	if err := op.edit.check(); err != nil {
 		return nil, err
 	}
+	op.writesPorts = hasField(newList(op.edit.values...), "containerPort", "hostPort")
 	return op, op.checkValues()
 }
 
@@ -78,6 +81,12 @@ func holdsName(value *yaml.Node) bool {
 	return slices.ContainsFunc(value.Content, func(child *yaml.Node) bool {
 		return value.Kind == yaml.SequenceNode && nameOf(textOf(child)) != "" || holdsName(child)
 	})
+}
+
+// hasField reports whether any mapping in the value has one of the fields.
+func hasField(value *yaml.Node, names ...string) bool {
+	return slices.ContainsFunc(names, func(name string) bool { return valueAt(value, name) != nil }) ||
+		slices.ContainsFunc(value.Content, func(child *yaml.Node) bool { return hasField(child, names...) })
 }
 
 // checkValues refuses values that would be refused whichever type the list turns out to have.

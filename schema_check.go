@@ -1,6 +1,7 @@
 package upsert
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -94,6 +95,29 @@ func exceedsLimits(r *reader, resources view) bool {
 		request := parseQuantity(f.value.node)
 		return request != nil && limit != nil && request.Cmp(limit) > 0
 	})
+}
+
+// sharedHostPorts counts the ports of a pod spec that take a port of the host that another has taken.
+func sharedHostPorts(r *reader, podSpec view) (count int) {
+	onHost := textOf(r.lookup(podSpec, "hostNetwork").node) == "true"
+	taken := map[[3]string]bool{}
+	containers := r.lookup(podSpec, "containers")
+	for i := range containers.elements() {
+		ports := r.lookup(r.element(containers, i), "ports")
+		for j := range ports.elements() {
+			text := func(name string) string { return textOf(r.lookup(r.element(ports, j), name).node) }
+			port := text("hostPort")
+			if onHost {
+				port = cmp.Or(port, text("containerPort"))
+			}
+			address := [3]string{port, cmp.Or(text("protocol"), "TCP"), text("hostIP")}
+			if port != "" && port != "0" && taken[address] {
+				count++
+			}
+			taken[address] = true
+		}
+	}
+	return count
 }
 
 // unknownField refuses a field that the object type t lacks. The root is the type of the resource.

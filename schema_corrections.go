@@ -36,6 +36,8 @@ type objectTraits struct {
 	invalid []string
 	// withinLimits is set if the quantities under "requests" may not exceed those under "limits".
 	withinLimits bool
+	// ownsHostPorts is set if no two ports under "containers" may take the same port of the host.
+	ownsHostPorts bool
 }
 
 type fieldText struct{ field, text string }
@@ -105,6 +107,7 @@ var objectCorrections = map[string]objectTraits{
 	"core.FlockerVolumeSource":   {oneOf: "datasetName datasetUUID"},
 	"core.LifecycleHandler":      {oneOf: "exec httpGet tcpSocket sleep"},
 	"core.PodResourceClaim":      {oneOf: "resourceClaimName resourceClaimTemplateName"},
+	"core.PodSpec":               {ownsHostPorts: true},
 	"core.Probe":                 {oneOf: "exec httpGet tcpSocket grpc"},
 	"core.ResourceRequirements":  {withinLimits: true},
 	"core.SeccompProfile":        localProfile,

@@ -156,8 +156,22 @@ func (w *walker) intoMapping(at *place, s *step, rest []*step) (out *yaml.Node, 
 		if s.kind == numberStep && f.source == absent {
 			return nil, refuse(ErrNotFound, "no key %s; write [%q] to create it", s.name, s.name)
 		}
+		if w.op.writesPorts && at.builtIn && at.typ != nil && at.typ.object.ownsHostPorts {
+			return w.intoPorts(at, &f, s, rest)
+		}
 		return w.intoField(at, nil, &f, s, rest)
 	}
+}
+
+// intoPorts is intoField for a pod spec. The list edit cannot see the ports of other containers.
+func (w *walker) intoPorts(at *place, f *field, s *step, rest []*step) (*yaml.Node, error) {
+	before := sharedHostPorts(w.reader, at.view)
+	out, err := w.intoField(at, nil, f, s, rest)
+	if err == nil && sharedHostPorts(w.reader, at.holding(out)) > before {
+		return nil, refuse(ErrAmbiguous, "two ports would take the same port of the host, which Kubernetes refuses; "+
+			"choose another, or remove the old one in an earlier operation")
+	}
+	return out, err
 }
 
 // intoField walks into one field. Like place.setField, it takes and returns the mapping's writable
