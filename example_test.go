@@ -161,12 +161,14 @@ func ExampleUpsert_NodeFilter() {
 func ExampleStream_RewriteFile() {
 	u, err := upsert.New("hosts", upsert.Target(upsert.Kind("A")), upsert.Values("b"), upsert.Required())
 	check(err)
-	files := [][]byte{[]byte("kind: A\nhosts: [ a ]\n"), []byte(`{"kind": "B"}`)}
+	texts := [][]byte{[]byte("kind: A\nhosts: [ a ]\n"), []byte(`{"kind": "B"}`)}
 
 	stream := u.Stream()
-	for i := range files {
-		files[i], err = stream.RewriteFile(files[i])
+	var files []*upsert.File
+	for _, text := range texts {
+		file, err := stream.RewriteFile(text)
 		check(err)
+		files = append(files, file)
 	}
 	_, err = stream.Finish()
 	check(err)

@@ -5,28 +5,21 @@ import (
 	"bytes"
 	"encoding/json"
 	"io"
+	"slices"
 )
 
-// Join writes files to w as one UTF-8 stream that kubectl and kustomize can read.
+// Join writes edited files to w as one UTF-8 stream that kubectl and kustomize can read.
 //
 // It keeps their text and line ends, and adds the "---" lines that a reader needs: between files,
 // between JSON objects, and after "...". In a stream of several documents, it respells the JSON
 // escapes that YAML parsers refuse. When it joins several files, it also drops their byte order
 // marks, and turns lone carriage returns into line feeds.
-func Join(w io.Writer, files ...[]byte) error {
-	var texts [][]byte
-	for _, file := range files {
-		text, err := toUTF8(file)
-		if err != nil {
-			return err
-		}
-		if len(text) > 0 {
-			texts = append(texts, text)
-		}
-	}
-	j := joiner{out: bufio.NewWriter(w), severalFiles: len(texts) > 1}
-	for _, text := range texts {
-		j.file(text)
+func Join(w io.Writer, files ...*File) error {
+	files = slices.DeleteFunc(slices.Clone(files), func(f *File) bool { return f == nil || len(f.text) == 0 })
+	j := joiner{out: bufio.NewWriter(w), severalFiles: len(files) > 1}
+	for _, f := range files {
+		j.endLine()
+		j.writeFile(f)
 	}
 	return j.out.Flush()
 }
@@ -34,14 +27,17 @@ func Join(w io.Writer, files ...[]byte) error {
 type joiner struct {
 	out          *bufio.Writer // It keeps its first error for Flush.
 	severalFiles bool
-	eol          string
 
 	started     bool // Something other than white space is written.
 	midLine     bool
 	needsMarker bool // A document has been written, or has been ended with "...".
+	eol         string
 }
 
 func (j *joiner) write(text []byte) {
+	if j.severalFiles {
+		text = withoutLoneReturns(text)
+	}
 	if len(text) > 0 {
 		_, _ = j.out.Write(text)
 		j.midLine = !endsInBreak(text)
@@ -59,63 +55,101 @@ func (j *joiner) endLine() {
 	}
 }
 
-func (j *joiner) file(text []byte) {
-	if j.severalFiles {
-		text = withoutLoneReturns(text)
-	}
-	j.endLine()
-	j.eol = firstLineBreak(text)
+func (j *joiner) writeFile(f *File) {
+	j.eol = firstLineBreak(f.text)
+	edits := editQueue{batches: f.edits}
 
 	// A piece is written once the next is known, since that says whether JSON stands alone.
 	var held *piece
 	opensFile := true
-	write := func(next *piece) {
+	advance := func(next *piece) {
 		if held != nil {
-			j.piece(text[held.from:held.to], held.kind, opensFile, next)
+			j.writePiece(f.text, *held, &edits, opensFile, next)
 			opensFile = false
 		}
 		held = next
 	}
-	for p := range splitFile(text) {
+	for p := range splitFile(f.text) {
 		if p.kind != bomPiece {
-			write(&p)
+			advance(&p)
 		} else if p.from == 0 && !j.severalFiles {
 			_, _ = j.out.WriteString(byteOrderMark)
 		}
 	}
-	write(nil)
+	advance(nil)
 }
 
-func (j *joiner) piece(text []byte, kind pieceKind, opensFile bool, next *piece) {
+// editQueue hands out the edits of a file in order.
+type editQueue struct {
+	current []byteEdit
+	batches [][]byteEdit
+}
+
+// next returns the next edit, if it ends by the given offset.
+func (q *editQueue) next(limit int) (e byteEdit, ok bool) {
+	for len(q.current) == 0 && len(q.batches) > 0 {
+		q.current, q.batches = q.batches[0], q.batches[1:]
+	}
+	if len(q.current) == 0 || q.current[0].to > limit {
+		return e, false
+	}
+	e, q.current = q.current[0], q.current[1:]
+	return e, true
+}
+
+func (j *joiner) writePiece(file []byte, p piece, edits *editQueue, opensFile bool, next *piece) {
+	text := file[p.from:p.to]
 	trimmed := bytes.TrimLeft(text, whiteSpace)
-	opensWithBrace := bytes.HasPrefix(trimmed, []byte("{"))
-	opens := hasMarker(text, documentStart)
-	isDocument := kind == documentPiece
+	hasBrace := bytes.HasPrefix(trimmed, []byte("{"))
+	alone := !j.started && !j.severalFiles && next == nil
+
+	// kubectl takes a stream that starts with a brace for JSON, which has no markers.
+	if !j.started && hasBrace && (j.severalFiles || next != nil && next.kind == documentPiece) {
+		j.writeLine(documentStart)
+	} else {
+		j.separate(text, p.kind, opensFile)
+	}
+	j.started = j.started || len(trimmed) > 0
+	if p.kind != documentPiece {
+		j.write(text)
+		return
+	}
+	j.needsMarker = true
+
+	done := p.from
+	if j.severalFiles && hasMarker(text, documentStart) {
+		j.writeLine(documentStart) // kubectl allows only a comment on the marker's line.
+		done = skipBlanks(file, done+len(documentStart))
+	}
+	write := j.write
+	if hasBrace && !alone && json.Valid(text) {
+		write = func(text []byte) { j.write(respellAsYAML(text)) }
+	}
+	for e, ok := edits.next(p.to); ok; e, ok = edits.next(p.to) {
+		write(file[done:max(done, e.from)])
+		j.write([]byte(e.text))
+		done = max(done, e.to)
+	}
+	write(file[done:p.to])
+}
+
+// separate writes the marker that must come before a piece, if it has none of its own.
+func (j *joiner) separate(text []byte, kind pieceKind, opensFile bool) {
 	j.endLine()
 	switch {
-	case !j.started && opensWithBrace && (j.severalFiles || next != nil && next.kind == documentPiece):
-		j.writeLine(documentStart) // kubectl takes a stream that starts with a brace for JSON, which has no markers.
-	case opens || kind == markerPiece || !j.needsMarker:
-	case isDocument && startsWithDirective(text):
+	case hasMarker(text, documentStart):
+		j.needsMarker = false
+	case kind == markerPiece:
+		j.needsMarker = true
+	case !j.needsMarker:
+	case kind == documentPiece && startsWithDirective(text):
 		if opensFile {
 			j.writeLine(documentEnd)
 		}
-	case isDocument || opensFile: // A file's opening comments are no part of the file before.
+	case kind == documentPiece || opensFile: // A file's opening comments are no part of the file before.
 		j.writeLine(documentStart)
-		opens = true
+		j.needsMarker = false
 	}
-	if isDocument && j.severalFiles && hasMarker(text, documentStart) {
-		j.writeLine(documentStart) // kubectl allows only a comment on the marker's line.
-		text = bytes.TrimLeft(text[len(documentStart):], " \t")
-	}
-
-	alone := !j.started && !j.severalFiles && next == nil
-	if opensWithBrace && !alone && json.Valid(text) {
-		text = respellAsYAML(text)
-	}
-	j.write(text)
-	j.started = j.started || len(trimmed) > 0
-	j.needsMarker = isDocument || !opens && (j.needsMarker || kind == markerPiece)
 }
 
 // withoutLoneReturns turns CR line ends into LF. kubectl does not see a marker between them.

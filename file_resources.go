@@ -68,7 +68,7 @@ type listText struct {
 
 // splitList returns nil unless text is certain to be a wrapper with items.
 func splitList(text []byte) *listText {
-	if !bytes.Contains(text, []byte(itemsField)) || !bytes.Contains(text, []byte(wrapperSuffix)) {
+	if !mentionsWrapper(text) {
 		return nil
 	}
 	list := &listText{outline: outlineOf(text, false)}
@@ -107,6 +107,24 @@ func splitList(text []byte) *listText {
 		}
 	}
 	return list
+}
+
+// mentionsWrapper reports whether text has something like "kind: PodList" anywhere.
+// That search is many times quicker than an outline, and it holds up all the goroutines.
+func mentionsWrapper(text []byte) bool {
+	for {
+		before, after, found := bytes.Cut(text, []byte(wrapperSuffix))
+		if !found {
+			return false
+		}
+		for len(before) > 0 && isWordByte(before[len(before)-1]) {
+			before = before[:len(before)-1]
+		}
+		if bytes.HasSuffix(bytes.TrimRight(before, `"': `+whiteSpace), []byte(yaml.KindField)) {
+			return true
+		}
+		text = after
+	}
 }
 
 var kindLine = regexp.MustCompile(`(?m)^["']?kind["']?[ \t]*:`)

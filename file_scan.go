@@ -43,10 +43,16 @@ func (s *scanner) nextLine() bool {
 	return false
 }
 
+// skipSpaces takes eight at a time, since indentation is a third of a CRD.
 func (s *scanner) skipSpaces() {
-	for s.offset < len(s.text) && s.text[s.offset] == ' ' {
-		s.offset++
+	rest := s.text[s.offset:]
+	for len(rest) >= 8 && string(rest[:8]) == "        " {
+		rest = rest[8:]
 	}
+	for len(rest) > 0 && rest[0] == ' ' {
+		rest = rest[1:]
+	}
+	s.offset = len(s.text) - len(rest)
 }
 
 // atLineEnd reports whether the line has no further token.

@@ -28,18 +28,19 @@ func (u *Upsert) Rewrite(text []byte) ([]byte, Report, error) {
 		return nil, Report{}, joinErrors(failures)
 	}
 	report.Changes = result.changes
-	return job.output(text, result), report, nil
+	file := File{text, job.text, result.edits}
+	return file.Bytes(), report, nil
 }
 
-// RewriteFile is [Upsert.Rewrite] for one file of a stream. It builds no report,
-// so its memory does not grow with the number of changes.
-func (s *Stream) RewriteFile(text []byte) ([]byte, error) {
+// RewriteFile is [Upsert.Rewrite] for one file of a stream. To save memory, it builds no report
+// and does not copy text, which must not change while the result is in use.
+func (s *Stream) RewriteFile(text []byte) (*File, error) {
 	job := fileJob{stream: s}
 	result := job.run(text)
 	if len(result.failures) > 0 {
 		return nil, result.failures[0]
 	}
-	return job.output(text, result), nil
+	return &File{text, job.text, result.edits}, nil
 }
 
 // PlanFile returns the changes that [Stream.RewriteFile] would make. Like [Upsert.Plan],
@@ -63,7 +64,7 @@ type fileJob struct {
 
 // fileResult is what has become of some resources of a file, in their order.
 type fileResult struct {
-	edits    []byteEdit
+	edits    [][]byteEdit // By batch. Joining them would hold them twice.
 	changes  []Change
 	failures []*Error
 }
@@ -114,21 +115,18 @@ func (j *fileJob) run(text []byte) (all fileResult) {
 	return all
 }
 
-func (j *fileJob) output(original []byte, result fileResult) []byte {
-	if len(result.edits) == 0 {
-		return original
-	}
-	return applyEdits(j.text, result.edits)
-}
-
 func (j *fileJob) runBatch(batch []resourceText) (result fileResult) {
 	space := new(workspace)
+	var edits []byteEdit
 	for _, part := range batch {
 		r := j.stream.newRun()
 		r.reports, r.keepGoing, r.space = j.reports, j.keepGoing, space
 		space.anchors = anchorLog{}
 		for _, e := range j.edit(&r, part) {
-			result.edits = append(result.edits, byteEdit{part.from + e.from, part.from + e.to, e.text})
+			if count := len(edits); count > 0 && edits[count-1].text == e.text {
+				e.text = edits[count-1].text // Many resources get the same text, so hold it once.
+			}
+			edits = append(edits, byteEdit{part.from + e.from, part.from + e.to, e.text})
 		}
 		for _, c := range r.changes {
 			c.Node = nil
@@ -144,7 +142,7 @@ func (j *fileJob) runBatch(batch []resourceText) (result fileResult) {
 			break
 		}
 	}
-	result.edits = coalesce(j.text, result.edits)
+	result.edits = [][]byteEdit{slices.Clone(edits)}
 	return result
 }
 
@@ -179,21 +177,4 @@ func (u *Upsert) skips(text []byte, afterDash bool) bool {
 		return false
 	}
 	return !slices.ContainsFunc(u.operations, func(op *operation) bool { return op.maySelect(kind) })
-}
-
-// coalesce joins edits that are so close that the text between them takes less room than an edit.
-func coalesce(text []byte, edits []byteEdit) (joined []byteEdit) {
-	const nearby = 32
-	for len(edits) > 0 {
-		var between strings.Builder
-		between.WriteString(edits[0].text)
-		count := 1
-		for ; count < len(edits) && edits[count].from-edits[count-1].to < nearby; count++ {
-			between.Write(text[edits[count-1].to:edits[count].from])
-			between.WriteString(edits[count].text)
-		}
-		joined = append(joined, byteEdit{edits[0].from, edits[count-1].to, between.String()})
-		edits = edits[count:]
-	}
-	return joined
 }

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -25,17 +26,21 @@ func workbench(b *testing.B, files map[string]string) {
 	}
 }
 
-// process runs a command on standard input, and leaves its output in out.
+// process runs a command on standard input, and leaves its output in out. Both are files,
+// so that the command does not share the cores with the other end of a pipe.
 func process(b *testing.B, input string, out *string, command ...string) func() cost {
 	b.Helper()
 	if _, err := exec.LookPath(command[0]); err != nil {
 		b.Skipf("%v; bench/run installs it", err)
 	}
+	must(0, os.WriteFile("input", []byte(input), 0o644))
 	return func() (c cost) {
 		var stderr strings.Builder
 		cmd := exec.Command("./bench", command...)
-		cmd.Stdin, cmd.Stderr = strings.NewReader(input), &stderr
-		*out = string(must(cmd.Output()))
+		stdin, stdout := must(os.Open("input")), must(os.Create("output"))
+		cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, stdout, &stderr
+		must(0, errors.Join(cmd.Run(), stdin.Close(), stdout.Close()))
+		*out = string(must(os.ReadFile("output")))
 		must(fmt.Sscan(stderr.String(), &c.seconds, &c.bytes))
 		return c
 	}

@@ -42,7 +42,7 @@ func filtering(filter kio.Filter, input string) func() cost {
 
 func rewriting(u *upsert.Upsert, input string) func() cost {
 	text := []byte(input)
-	return func() cost { return timed(func() { must(u.Stream().RewriteFile(text)) }) }
+	return func() cost { return timed(func() { must(u.Stream().RewriteFile(text)).Bytes() }) }
 }
 
 // byHand is the standard workload as a careful kyaml user would write it.

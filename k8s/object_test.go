@@ -113,10 +113,11 @@ func TestKubectlReadsAnyJoinedFiles(t *testing.T) {
 		"a: 1": 1, "# c\n": 0, "a: 1\r\n---\r\nb: 1\r\n": 2, "a: 1\r---\rb: 1\r": 2, "\ufeffa: 1\n": 1, "\xff\xfea\x00:\x00 \x001\x00": 1,
 		`{"a": "\/\ud83d\ude00"}`: 1, "\n " + `{"a": 1}{"a": 2}`: 2, "{a: 1}\n": 1, "--- {a: 1}\n": 1, "a: 1\n...\nb: 1\n...\n": 2, "a: |\n  b": 1,
 	}
+	stream := config(`{path: l, values: [a]}`).Stream()
 	for first, firstCount := range files {
 		for second, secondCount := range files {
 			var joined bytes.Buffer
-			must(0, upsert.Join(&joined, []byte(first), []byte(second)))
+			must(0, upsert.Join(&joined, must(stream.RewriteFile([]byte(first))), must(stream.RewriteFile([]byte(second)))))
 			text, count := joined.String(), 0
 			for decoder := kubeyaml.NewYAMLOrJSONDecoder(&joined, 4096); ; {
 				var object map[string]any

@@ -24,7 +24,7 @@ func (c *command) editInPlace(stream *upsert.Stream, config string, paths []stri
 	if err := c.finish(stream); err != nil {
 		return err
 	}
-	files = slices.DeleteFunc(files, func(f *file) bool { return bytes.Equal(f.text, f.edited) })
+	files = slices.DeleteFunc(files, func(f *file) bool { return !f.edited.Changed() })
 
 	// An interrupt now would leave temporary files behind, so it is dropped.
 	interrupts := make(chan os.Signal, 1)
@@ -86,7 +86,7 @@ func stage(f *file) (temp string, err error) {
 	if !bytes.Equal(now, f.text) {
 		return "", errors.New("another program has changed it meanwhile; run again")
 	}
-	return writeBeside(path, f.edited, info.Mode(), info)
+	return writeBeside(path, f.edited.Bytes(), info.Mode(), info)
 }
 
 // writeBeside writes a temporary file that can be renamed to path. It gets the owner of the old

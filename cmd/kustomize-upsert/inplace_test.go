@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/upsert/upsert"
 )
 
 // folder returns the text of every file below the current folder.
@@ -103,7 +105,8 @@ func TestFailedWrite(t *testing.T) {
 	files := map[string]string{"c": addToAll, "a.yaml": plain, "b.yaml": plain, "d.yaml": plain}
 	inFolder(t, files)
 
-	done, err := replaceAll([]*file{{"a.yaml", []byte(plain), []byte(edited)}, {"b.yaml", []byte("older"), []byte(edited)}})
+	result := must(must(upsert.ParseConfig([]byte(addToAll))).Stream().RewriteFile([]byte(plain)))
+	done, err := replaceAll([]*file{{"a.yaml", []byte(plain), result}, {"b.yaml", []byte("older"), result}})
 	same(t, "done", nil, done)
 	same(t, "error", "b.yaml: another program has changed it meanwhile; run again", err.Error())
 	same(t, "files after a failure to stage", files, folder())

@@ -19,7 +19,7 @@ const (
 type file struct {
 	name   string // As the user would write it.
 	text   []byte
-	edited []byte
+	edited *upsert.File
 }
 
 // blame names the file in each of the errors that err joins.

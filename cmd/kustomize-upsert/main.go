@@ -40,9 +40,14 @@ var errChangesDue = errors.New("changes are due")
 
 func main() {
 	signal.Ignore(syscall.SIGPIPE) // A closed pipe is a failed write, and so exit 2.
-	// Parsing makes much garbage and little that lives. This block is never touched, so it takes no
-	// memory, but it counts as live and so spaces out the collections on small input.
-	ballast := make([]byte, 6<<20)
+
+	// What lives is mostly the input, which is cheap to collect around, so collect early. On small
+	// input that would be too often. This block is never touched, and so takes no memory, but it
+	// counts as live and spaces out the collections.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(50)
+	}
+	ballast := make([]byte, 12<<20)
 	status := run(os.Args[1:], os.Stdin, os.Stdout, os.Stderr)
 	runtime.KeepAlive(ballast)
 	os.Exit(status)

@@ -42,11 +42,11 @@ func (c *command) printEdited(stream *upsert.Stream, files ...*file) error {
 	if err := c.finish(stream); err != nil {
 		return err
 	}
-	texts := make([][]byte, len(files))
+	edited := make([]*upsert.File, len(files))
 	for i, f := range files {
-		texts[i] = f.edited
+		edited[i] = f.edited
 	}
-	return upsert.Join(c.stdout, texts...)
+	return upsert.Join(c.stdout, edited...)
 }
 
 func rewrite(stream *upsert.Stream, files []*file) error {
