@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"io"
+	"iter"
 	"slices"
 )
 
@@ -57,7 +58,9 @@ func (j *joiner) endLine() {
 
 func (j *joiner) writeFile(f *File) {
 	j.eol = firstLineBreak(f.text)
-	edits := editQueue{batches: f.edits}
+	pull, stop := iter.Pull(f.edits)
+	defer stop()
+	edits := editQueue{pull: pull}
 
 	// A piece is written once the next is known, since that says whether JSON stands alone.
 	var held *piece
@@ -81,20 +84,21 @@ func (j *joiner) writeFile(f *File) {
 
 // editQueue hands out the edits of a file in order.
 type editQueue struct {
-	current []byteEdit
-	batches [][]byteEdit
+	pull    func() (byteEdit, bool)
+	head    byteEdit
+	hasHead bool
 }
 
 // next returns the next edit, if it ends by the given offset.
-func (q *editQueue) next(limit int) (e byteEdit, ok bool) {
-	for len(q.current) == 0 && len(q.batches) > 0 {
-		q.current, q.batches = q.batches[0], q.batches[1:]
+func (q *editQueue) next(limit int) (byteEdit, bool) {
+	if !q.hasHead {
+		q.head, q.hasHead = q.pull()
 	}
-	if len(q.current) == 0 || q.current[0].to > limit {
-		return e, false
+	if !q.hasHead || q.head.to > limit {
+		return byteEdit{}, false
 	}
-	e, q.current = q.current[0], q.current[1:]
-	return e, true
+	q.hasHead = false
+	return q.head, true
 }
 
 func (j *joiner) writePiece(file []byte, p piece, edits *editQueue, opensFile bool, next *piece) {

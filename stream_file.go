@@ -64,7 +64,7 @@ type fileJob struct {
 
 // fileResult is what has become of some resources of a file, in their order.
 type fileResult struct {
-	edits    [][]byteEdit // By batch. Joining them would hold them twice.
+	edits    []editBatch
 	changes  []Change
 	failures []*Error
 }
@@ -107,26 +107,28 @@ func (j *fileJob) run(text []byte) (all fileResult) {
 	last := j.runBatch(batch)
 	workers.Wait()
 
+	var changes [][]Change
 	for _, result := range append(results, &last) {
 		all.edits = append(all.edits, result.edits...)
-		all.changes = append(all.changes, result.changes...)
 		all.failures = append(all.failures, result.failures...)
+		changes = append(changes, result.changes)
 	}
+	all.changes = slices.Concat(changes...) // Appending would copy a long report many times.
 	return all
 }
 
 func (j *fileJob) runBatch(batch []resourceText) (result fileResult) {
 	space := new(workspace)
-	var edits []byteEdit
+	var edits editBatch
+	if len(batch) > 0 {
+		edits.start = batch[0].from
+	}
 	for _, part := range batch {
 		r := j.stream.newRun()
 		r.reports, r.keepGoing, r.space = j.reports, j.keepGoing, space
 		space.anchors = anchorLog{}
 		for _, e := range j.edit(&r, part) {
-			if count := len(edits); count > 0 && edits[count-1].text == e.text {
-				e.text = edits[count-1].text // Many resources get the same text, so hold it once.
-			}
-			edits = append(edits, byteEdit{part.from + e.from, part.from + e.to, e.text})
+			edits.add(part.from, e)
 		}
 		for _, c := range r.changes {
 			c.Node = nil
@@ -142,7 +144,8 @@ func (j *fileJob) runBatch(batch []resourceText) (result fileResult) {
 			break
 		}
 	}
-	result.edits = [][]byteEdit{slices.Clone(edits)}
+	result.edits = []editBatch{edits}
+	result.changes = slices.Clone(result.changes) // Without spare capacity.
 	return result
 }
 
