@@ -137,10 +137,11 @@ func orderedValue(n *yaml.Node) (any, error) {
 	}
 	children := make([]any, len(n.Content))
 	for i, child := range n.Content {
-		var err error
-		if children[i], err = orderedValue(child); err != nil {
+		value, err := orderedValue(child)
+		if err != nil {
 			return nil, err
 		}
+		children[i] = value
 	}
 	if n.Kind == yaml.SequenceNode {
 		return children, nil
@@ -175,7 +176,8 @@ func (c *nodeCatcher) UnmarshalYAML(n *yaml.Node) error {
 
 func unmarshalYAML(decode func(any) error) (*yaml.Node, error) {
 	var catcher nodeCatcher
-	if err := decode(&catcher); err == nil && catcher.node != nil {
+	err := decode(&catcher)
+	if err == nil && catcher.node != nil {
 		return catcher.node, nil
 	}
 	// Other libraries have another type of node, and can give only Go values.

@@ -44,7 +44,7 @@ func TestMarshalling(t *testing.T) {
 			same(t, "changes", 3, len(must(second.Edits.Plan(parse(t, "{kind: A, l: [{a.b: 'on'}], metadata: {labels: {a: b}}}"))).Changes))
 
 			for bad, word := range map[string]string{
-				`{"only": {"nmae": "a"}}`:                    `"nmae"`,
+				`{"only": {"names": "a"}}`:                   `"names"`,
 				`{"only": {"name": null}}`:                   "target.name",
 				`{"except": "a"}`:                            "expected a mapping",
 				`{"edits": {"operations": [{"path": "l"}]}}`: "neither values nor remove",

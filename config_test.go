@@ -44,6 +44,7 @@ func TestBadOperations(t *testing.T) {
 		ok + "after: null":                          "after|null",
 		ok + "required: 1":                          "required|true or false",
 		ok + "byFlag: true, mergeKey: a":            "byFlag has nothing to key",
+		ok + "remove: [{a: 1}], position: start":    "does not move|exact",
 		ok + "exact: true, mergeKey: a":             "exact|mergeKey",
 		ok + "exact: true, remove: []":              "exact|remove",
 		ok + "exact: true, position: end":           "exact|position",

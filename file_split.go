@@ -6,11 +6,6 @@ import (
 	"iter"
 )
 
-const (
-	documentStart = "---"
-	documentEnd   = "..."
-)
-
 // span is a stretch of a text.
 type span struct{ from, to int }
 
@@ -28,12 +23,6 @@ const (
 	markerPiece             // A line of only "---" or "...", and perhaps a comment.
 	bomPiece                // A byte order mark, which turns up between documents when files are joined.
 )
-
-// hasMarker reports whether a line starts with the document marker.
-func hasMarker(line []byte, marker string) bool {
-	rest, ok := bytes.CutPrefix(line, []byte(marker))
-	return ok && (len(rest) == 0 || rest[0] == ' ' || rest[0] == '\t' || breakLength(rest) > 0)
-}
 
 func isFiller(text []byte) bool { return skipFiller(text, 0) == len(text) }
 

@@ -185,20 +185,6 @@ func (l *listEditor) checkShape() error {
 	return nil
 }
 
-// holdsOnly reports whether some nodes have the wanted shape, and all others are null.
-func holdsOnly(nodes []*yaml.Node, want shape) (found bool) {
-	for _, n := range nodes {
-		switch shapeOf(n) {
-		case want:
-			found = true
-		case null:
-		default:
-			return false
-		}
-	}
-	return found
-}
-
 // checkPolicy refuses to turn around the meaning of a NetworkPolicy's rule.
 func checkPolicy(at *place, lengthBefore, lengthAfter int) error {
 	switch {

@@ -183,7 +183,8 @@ func (e *listEdit) addValue(value entry) error {
 	if value.uniqueName != "" {
 		named := value
 		named.identity, named.key, named.list = byKey, newKey(keyOf(yaml.NameField), nil), nil
-		if twin := e.names.add(e.typing, named); twin != nil && differs(twin) {
+		twin := e.names.add(e.typing, named)
+		if twin != nil && differs(twin) {
 			return refuse(ErrAmbiguous, "%s and %s have the same name; %s", twin.text, value.text, e.keepBoth(&value))
 		}
 	}
@@ -211,7 +212,8 @@ func (e *listEdit) addPattern(m *matcher, unit []*yaml.Node) {
 		}
 		pattern.identity, pattern.name = byName, cmp.Or(nameOf(node.Value), node.Value)
 	}
-	if twin := m.add(e.typing, pattern); twin != nil && pattern.identity == byName {
+	twin := m.add(e.typing, pattern)
+	if twin != nil && pattern.identity == byName {
 		twin.nodes = slices.Concat(twin.nodes, pattern.nodes)
 	}
 }

@@ -15,7 +15,7 @@ var referrers = []lookup{{
 	root:    &trie{next: map[string]*trie{"": {}}},
 }}
 
-func variableName(r *reader, element view) string { return textOf(r.lookup(element, "name").node) }
+func elementName(r *reader, element view) string { return textOf(r.lookup(element, "name").node) }
 
 func variableValue(r *reader, element view) string { return textOf(r.lookup(element, "value").node) }
 
@@ -45,7 +45,7 @@ func (l *listEditor) variable(i int) (name string, refersTo []string) {
 		return "", nil
 	}
 	element := l.reader.open(value.nodes[0])
-	return variableName(l.reader, element), references(variableValue(l.reader, element))
+	return elementName(l.reader, element), references(variableValue(l.reader, element))
 }
 
 // addVariables puts each missing variable before the first entry that refers to it, or else last.
@@ -92,37 +92,54 @@ func (l *listEditor) checkReferences(outcomes []outcome) error {
 	if !l.edit.typing.typ.traits().expands {
 		return nil
 	}
-	var first, last map[string]int
+	var positions map[string]int
 	for i := range outcomes {
 		name, refersTo := l.variable(i)
 		if outcomes[i] != written || len(refersTo) == 0 {
 			continue
 		}
-		if first == nil {
-			first, last = l.variablePositions()
+		if positions == nil {
+			positions = variablePositions(l.reader, l.at.view)
 		}
-		position := first[name]
-		if l.edit.options.allowDuplicates {
-			position = last[name]
+		position := positions[name]
+		if l.edit.options.allowDuplicates { // The first of that name may be an old one.
+			position = l.insertAt - len(outcomes) + i
 		}
-		if at := slices.IndexFunc(refersTo, func(other string) bool { return first[other] > position }); at >= 0 {
-			return refuse(ErrAmbiguous, "%s refers to $(%s), which stands later and so would not be expanded; "+
-				"%sput it after that one: remove it in an earlier operation, and add it with after: {name: %[2]s}",
-				name, refersTo[at], l.ownOperation())
+		if err := checkOrder(positions, position, refersTo, name); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-// variablePositions returns the first and the last position of each name.
-func (l *listEditor) variablePositions() (first, last map[string]int) {
-	first, last = map[string]int{}, map[string]int{}
-	for i := range l.at.elements() {
-		name := variableName(l.reader, l.reader.element(l.at.view, i))
-		if _, seen := first[name]; !seen {
-			first[name] = i
-		}
-		last[name] = i
+// checkOrder refuses references from a position to variables after it. The subject is for the message.
+func checkOrder(positions map[string]int, position int, refersTo []string, subject string) error {
+	later := slices.IndexFunc(refersTo, func(name string) bool {
+		at, defined := positions[name]
+		return defined && at > position
+	})
+	if later < 0 {
+		return nil
 	}
-	return first, last
+	return refuse(ErrAmbiguous, "%s refers to $(%s), which stands later and so would not be expanded; "+
+		"remove it in an earlier operation, and add it with after: {name: %[2]s}", subject, refersTo[later])
+}
+
+// variablePositions returns the first position of each name.
+func variablePositions(r *reader, list view) map[string]int {
+	positions := map[string]int{}
+	for i := len(list.elements()) - 1; i >= 0; i-- {
+		positions[elementName(r, r.element(list, i))] = i
+	}
+	return positions
+}
+
+// firstReferrer returns the position of the first entry that refers to name, or else the list's length.
+func firstReferrer(r *reader, list view, name string) int {
+	for i := range list.elements() {
+		if slices.Contains(references(variableValue(r, r.element(list, i))), name) {
+			return i
+		}
+	}
+	return len(list.elements())
 }

@@ -73,7 +73,7 @@ func (l *listEditor) recordValue(c Change, value *yaml.Node) {
 }
 
 func (l *listEditor) valueTyping(value *yaml.Node) typing {
-	return l.at.typing.element(l.reader, l.reader.open(value))
+	return l.at.element(l.reader, l.reader.open(value))
 }
 
 // pair gives each value an element of its own, if there is one: an equal one, or else one with the
@@ -100,7 +100,7 @@ func (l *listEditor) pair(values []*yaml.Node) (partners []int, used []bool) {
 		}
 	}
 
-	pairBy(func(v view) string { return l.at.typing.element(l.reader, v).typ.token(l.reader, v) })
+	pairBy(func(v view) string { return l.at.element(l.reader, v).typ.token(l.reader, v) })
 	if paths := l.at.typ.traits().key; paths != nil && slices.Contains(partners, noElement) {
 		columns := newKey(paths, l.at.typ)
 		pairBy(func(v view) string {

@@ -12,18 +12,6 @@ import (
 // endOfFlags is the word after which a program takes nothing for a flag of its own.
 const endOfFlags = "--"
 
-// nameOf returns the name of a flag or of NAME=value, and "" for any other word.
-func nameOf(word string) string {
-	if flag := parseFlag(word); flag.isFlag() {
-		return flag.name
-	}
-	name, _, assigns := strings.Cut(word, "=")
-	if !assigns || strings.ContainsFunc(name, unicode.IsSpace) {
-		return ""
-	}
-	return name
-}
-
 func isArgument(n *yaml.Node) bool {
 	return shapeOf(n) == scalar && !parseFlag(textOf(n)).isFlag() && textOf(n) != endOfFlags
 }
@@ -86,7 +74,7 @@ func (e *entry) spelling() (s flagSpelling) {
 	return s
 }
 
-// arguments counts the words that go with an occurrence of a flag, which is the first of nodes.
+// argumentsOf counts the words that go with an occurrence of a flag, which is the first of nodes.
 // It is not certain if the flag has a word after it that is unlike the new value.
 func (s flagSpelling) argumentsOf(nodes []*yaml.Node) (count int, certain bool) {
 	words := unitLength(nodes) - 1

@@ -65,7 +65,7 @@ func (c *column) fieldToken(r *reader, element view) string {
 	value := r.lookup(element, c.path...)
 	switch {
 	case c.spec == nil:
-		return (*schemaType)(nil).token(r, value)
+		return untyped.token(r, value)
 	case value.shape() == null && c.spec.fallback != nil && c.id.list.keyFits(r, element):
 		return c.spec.fallback.Value
 	}

@@ -27,7 +27,7 @@ func compilePatch(value *yaml.Node, t typing, byFlag bool) (*patch, error) {
 	if shapeOf(value) == list {
 		p.list = &listEdit{options: editOptions{values: value.Content, byFlag: byFlag}, typing: t.ofList(), nested: true}
 		p.listErr = p.list.compile()
-		if t.builtIn && p.listErr != nil {
+		if p.listErr != nil && !slices.ContainsFunc(value.Content, p.list.typing.cannotKey) {
 			return nil, p.listErr
 		}
 	}
@@ -53,6 +53,12 @@ func compilePatch(value *yaml.Node, t typing, byFlag bool) (*patch, error) {
 		}
 	}
 	return p, nil
+}
+
+// cannotKey reports whether Kubernetes' key for this list says nothing certain about a value.
+func (t typing) cannotKey(value *yaml.Node) bool {
+	list, typed := t.listTypeFor(value, true)
+	return !typed || !list.identifies(value)
 }
 
 // displacedBy returns the fields that an object cannot keep when it is given a value for one field.

@@ -7,10 +7,11 @@ func (l *listEditor) update(hits []hit, outcomes []outcome) error {
 	var named, lookalikes []hit
 	for _, h := range hits {
 		value := &l.edit.wanted.entries[h.entry]
-		switch {
-		case value.identity == byName:
+		switch value.identity {
+		case byValue:
+		case byName:
 			named = append(named, h)
-		case value.identity == byKey:
+		case byKey:
 			typed := l.isTyped(value, h.from)
 			if !typed && l.edit.options.mergeKey == nil {
 				lookalikes = append(lookalikes, h)
@@ -47,7 +48,6 @@ func (l *listEditor) isTyped(value *entry, i int) bool {
 // checkLookalikes handles elements that have a value's key, although the key is only a guess from
 // the list's name. Unless one of them equals the value, only the user can tell if it is the same.
 func (l *listEditor) checkLookalikes(hits []hit, outcomes []outcome) error {
-	var untyped *schemaType
 	for _, group := range groupByEntry(hits) {
 		value := &l.edit.wanted.entries[group[0].entry]
 		token := untyped.valueToken(value.nodes[0])

@@ -129,3 +129,17 @@ func entryOf(collection *yaml.Node, i int) []*yaml.Node {
 	width := entryWidth(collection)
 	return collection.Content[i*width : (i+1)*width]
 }
+
+// holdsOnly reports whether some nodes have the wanted shape, and all others are null.
+func holdsOnly(nodes []*yaml.Node, want shape) (found bool) {
+	for _, n := range nodes {
+		switch shapeOf(n) {
+		case want:
+			found = true
+		case null:
+		default:
+			return false
+		}
+	}
+	return found
+}

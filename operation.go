@@ -46,43 +46,6 @@ func newOperation(path string, opts []Option) (*operation, error) {
 	return op, op.checkValues()
 }
 
-// check refuses options that contradict each other.
-func (o *editOptions) check() error {
-	matches := o.mergeKey != nil || o.onMatch != "" || o.byFlag
-	switch {
-	case !o.hasValues && !o.hasRemove:
-		return errors.New("the operation has neither values nor remove")
-	case o.exact && (matches || o.allowDuplicates || o.hasRemove || o.position != ""):
-		return errors.New("exact makes the list equal to the values, so it cannot go with " +
-			"mergeKey, onMatch, byFlag, allowDuplicates, remove or a position")
-	case o.allowDuplicates && matches:
-		return errors.New("allowDuplicates never looks for a match, so it cannot go with mergeKey, onMatch or byFlag")
-	case o.byFlag && !o.hasNames():
-		return errors.New("byFlag has nothing to key, since no value is a flag or NAME=value, " +
-			"or merges a list that has one; delete byFlag")
-	}
-	return nil
-}
-
-// allNodes lists the values and the patterns.
-func (o *editOptions) allNodes() []*yaml.Node {
-	return slices.Concat(o.values, o.remove, []*yaml.Node{o.neighbour})
-}
-
-// hasNames reports whether byFlag has something to key, or the operation is empty.
-func (o *editOptions) hasNames() bool {
-	isWord := func(pattern *yaml.Node) bool { return shapeOf(pattern) == scalar }
-	return len(o.values)+len(o.remove) == 0 || holdsName(newList(o.values...)) ||
-		slices.ContainsFunc(o.remove, isWord) || isWord(o.neighbour)
-}
-
-// holdsName reports whether any list in the value has a flag or a NAME=value.
-func holdsName(value *yaml.Node) bool {
-	return slices.ContainsFunc(value.Content, func(child *yaml.Node) bool {
-		return value.Kind == yaml.SequenceNode && nameOf(textOf(child)) != "" || holdsName(child)
-	})
-}
-
 // hasField reports whether any mapping in the value has one of the fields.
 func hasField(value *yaml.Node, names ...string) bool {
 	return slices.ContainsFunc(names, func(name string) bool { return valueAt(value, name) != nil }) ||

@@ -3,8 +3,6 @@ package upsert
 import (
 	"errors"
 	"fmt"
-
-	"sigs.k8s.io/kustomize/kyaml/yaml"
 )
 
 // Option describes an operation to [New].
@@ -22,21 +20,6 @@ type settings struct {
 	exclude  []Selector
 	required bool
 	edit     editOptions
-}
-
-// editOptions is the options that say what happens to a list.
-type editOptions struct {
-	values, remove       []*yaml.Node
-	hasValues, hasRemove bool // The option was given, if only with nothing in it.
-
-	mergeKey        [][]string
-	onMatch         Strategy // Empty if it is not given.
-	byFlag          bool
-	allowDuplicates bool
-	exact           bool
-
-	position  Position   // Empty if it is not given.
-	neighbour *yaml.Node // The pattern of Before or After.
 }
 
 // Target limits the operation to the resources that meet all of opts.

@@ -157,7 +157,8 @@ func (p *pathParser) predicate() (out predicate) {
 	out.key, out.trusted = p.key()
 	p.skipSpace()
 	out.negated = strings.HasPrefix(p.rest, "!")
-	switch operator := p.takeAny("=~", "!~", "!=", equals); {
+	operator := p.takeAny("=~", "!~", "!=", equals)
+	switch {
 	case strings.HasSuffix(operator, "~"):
 		out.test = matchesPattern
 		out.pattern = p.pattern(end)

@@ -28,3 +28,15 @@ func (f flagWord) isFlag() bool { return f.name != "" }
 
 // isBare reports whether it is a flag that may take the words after it as its arguments.
 func (f flagWord) isBare() bool { return f.isFlag() && !f.joined }
+
+// nameOf returns the name of a flag or of NAME=value, and "" for any other word.
+func nameOf(word string) string {
+	if flag := parseFlag(word); flag.isFlag() {
+		return flag.name
+	}
+	name, _, assigns := strings.Cut(word, "=")
+	if !assigns || strings.ContainsFunc(name, unicode.IsSpace) {
+		return ""
+	}
+	return name
+}

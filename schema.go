@@ -66,7 +66,7 @@ func (k typeKind) admits(n *yaml.Node) bool {
 }
 
 // schemaType is a Kubernetes type. It never changes once the schema is loaded.
-// Its methods take a nil type as one of which nothing is known.
+// Its methods also work on untyped, which is nil.
 type schemaType struct {
 	kind    typeKind
 	name    string        // Of an object: such as core.Container.
@@ -76,6 +76,9 @@ type schemaType struct {
 	list   listTraits
 	object objectTraits
 }
+
+// untyped is the type of which nothing is known.
+var untyped *schemaType
 
 type schemaField struct {
 	name     string

@@ -76,3 +76,9 @@ func listNamed(name string) *schemaType {
 	}
 	return loadSchema().listsByName[name]
 }
+
+// partsTyping is that of a split string, whose values all become text.
+var partsTyping = typing{
+	typ:     &schemaType{kind: listType, element: &schemaType{kind: stringType}, list: listTraits{converts: true}},
+	builtIn: true,
+}

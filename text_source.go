@@ -199,3 +199,14 @@ func (s *source) commentsAbove(offset, limit int) int {
 }
 
 func spaces(count int) string { return strings.Repeat(" ", max(count, 0)) }
+
+const (
+	documentStart = "---"
+	documentEnd   = "..."
+)
+
+// hasMarker reports whether a line starts with the document marker.
+func hasMarker(line []byte, marker string) bool {
+	rest, ok := bytes.CutPrefix(line, []byte(marker))
+	return ok && (len(rest) == 0 || rest[0] == ' ' || rest[0] == '\t' || breakLength(rest) > 0)
+}

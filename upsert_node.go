@@ -41,7 +41,7 @@ func isWholeResource(n *yaml.Node) bool {
 
 // checkHasKind refuses a single node or object that a selector would skip only for lack of a kind.
 func (u *Upsert) checkHasKind(root *yaml.Node) error {
-	if shapeOf(valueAt(root, yaml.KindField)) != null {
+	if textOf(valueAt(root, yaml.KindField)) != "" {
 		return nil
 	}
 	for i, op := range u.operations {

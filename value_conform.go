@@ -151,3 +151,20 @@ func convertScalar(n *yaml.Node, t *schemaType) *yaml.Node {
 	}
 	return newScalar(yaml.NodeTagInt, strconv.FormatInt(number, 10))
 }
+
+// checkParts refuses values that cannot be one part of a string, and takes the spaces off the rest.
+func checkParts(values []*yaml.Node, separator string) error {
+	for _, value := range values {
+		if shapeOf(value) != scalar || tagOf(value) != yaml.NodeTagString {
+			continue
+		}
+		value.Value = strings.TrimSpace(value.Value)
+		if value.Value == "" {
+			return refuse(ErrWrongType, "a part of a split string cannot be blank; delete it")
+		}
+		if strings.Contains(value.Value, separator) {
+			return refuse(ErrWrongType, "%s holds the separator %q; give each part by itself", jsonText(value), separator)
+		}
+	}
+	return nil
+}

@@ -1,6 +1,10 @@
 package upsert
 
-import "sigs.k8s.io/kustomize/kyaml/yaml"
+import (
+	"slices"
+
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+)
 
 // This file has the steps that choose among the elements of a list.
 
@@ -18,11 +22,38 @@ func (w *walker) intoIndex(at *place, s *step, rest []*step) (*yaml.Node, error)
 		return nil, refuse(ErrNotFound, "no element [%d] in a list of %d; "+indexAdvice, s.index, length)
 	}
 	element := w.elementAt(at, i)
-	edited, err := w.descend(s, element, rest)
-	if edited == nil {
-		return nil, err
+	return w.intoElement(at, nil, i, &element, s, rest)
+}
+
+// intoElement is intoField for element i of a list.
+func (w *walker) intoElement(at *place, out *yaml.Node, i int, element *place, s *step, rest []*step) (*yaml.Node, error) {
+	var before string
+	if at.typ.traits().expands {
+		before = variableValue(w.reader, element.view)
 	}
-	return w.setElement(at, nil, i, element.view, edited)
+	edited, err := w.descend(s, *element, rest)
+	if edited == nil {
+		return out, err
+	}
+	if err := w.checkNewReferences(at, i, before, edited); err != nil {
+		return nil, element.locate(w.reader, err)
+	}
+	return w.setElement(at, out, i, element.view, edited)
+}
+
+// checkNewReferences refuses an edit that makes the env entry at a position refer to a later one.
+func (w *walker) checkNewReferences(at *place, position int, before string, edited *yaml.Node) error {
+	if !at.typ.traits().expands {
+		return nil
+	}
+	old := references(before)
+	added := slices.DeleteFunc(references(variableValue(w.reader, w.reader.open(edited))), func(name string) bool {
+		return slices.Contains(old, name)
+	})
+	if len(added) == 0 {
+		return nil
+	}
+	return checkOrder(variablePositions(w.reader, at.view), position, added, "the variable")
 }
 
 func (w *walker) elementAt(at *place, i int) place {
@@ -40,11 +71,11 @@ func (w *walker) setElement(at *place, out *yaml.Node, i int, old view, edited *
 	return out, err
 }
 
-// appendElement returns the writable copy of a list, with a new last element.
-func (w *walker) appendElement(at *place, element *yaml.Node) *yaml.Node {
+// insertElement returns the writable copy of a list, with a new element at position i.
+func (w *walker) insertElement(at *place, i int, element *yaml.Node) *yaml.Node {
 	out := at.draft.writable(at.view, list)
-	out.Content = append(out.Content, element)
-	w.indexes.noteWritten(w.reader, at.holding(out), len(out.Content)-1, len(out.Content))
+	out.Content = slices.Insert(out.Content, i, element)
+	w.indexes.noteWritten(w.reader, at.holding(out), i, i+1)
 	return out
 }
 
@@ -63,10 +94,7 @@ func (w *walker) intoElements(at *place, s *step, rest []*step) (out *yaml.Node,
 			}
 		}
 		selected = true
-		edited, err := w.descend(s, element, rest)
-		if edited != nil {
-			out, err = w.setElement(at, out, i, element.view, edited)
-		}
+		out, err = w.intoElement(at, out, i, &element, s, rest)
 		if err != nil {
 			return nil, err
 		}
@@ -110,7 +138,11 @@ func (w *walker) intoNewElement(at *place, s *step, rest []*step) (*yaml.Node, e
 		known = at.typ.elementType()
 	}
 	v := w.reader.child(at.view, s.filter.element(known))
-	element := at.intoElement(v, len(at.elements()), at.element(w.reader, v))
+	position := len(at.elements())
+	if at.typ.traits().expands {
+		position = firstReferrer(w.reader, at.view, elementName(w.reader, v))
+	}
+	element := at.intoElement(v, position, at.element(w.reader, v))
 	element.created = true
 	edited, err := w.descend(s, element, rest)
 	if edited == nil {
@@ -121,7 +153,14 @@ func (w *walker) intoNewElement(at *place, s *step, rest []*step) (*yaml.Node, e
 			return nil, err
 		}
 	}
-	return w.appendElement(at, edited), nil
+	if err := checkPolicy(at, len(at.elements()), len(at.elements())+1); err != nil {
+		return nil, err
+	}
+	// The entries from that position on are about to move down by one.
+	if err := w.checkNewReferences(at, position-1, "", edited); err != nil {
+		return nil, err
+	}
+	return w.insertElement(at, position, edited), nil
 }
 
 // checkNewElement holds what a ? adds to a built-in list to the rules for a value.

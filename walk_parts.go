@@ -10,12 +10,6 @@ import (
 
 // This file has the steps that go into a part of a string: .split(",") and [--flag].
 
-// partsTyping is that of a split string, whose values all become text.
-var partsTyping = typing{
-	typ:     &schemaType{kind: listType, element: &schemaType{kind: stringType}, list: listTraits{converts: true}},
-	builtIn: true,
-}
-
 // splitString is a string as a list of parts. Blank parts are not in the list, but stay in the text.
 type splitString struct {
 	separator string
@@ -82,23 +76,6 @@ func (s *splitString) join(edited []*yaml.Node, d *draft) (string, error) {
 	return text.String(), nil
 }
 
-// checkParts refuses values that cannot be one part of a string, and takes the spaces off the rest.
-func checkParts(values []*yaml.Node, separator string) error {
-	for _, value := range values {
-		if shapeOf(value) != scalar || tagOf(value) != yaml.NodeTagString {
-			continue
-		}
-		value.Value = strings.TrimSpace(value.Value)
-		if value.Value == "" {
-			return refuse(ErrWrongType, "a part of a split string cannot be blank; delete it")
-		}
-		if strings.Contains(value.Value, separator) {
-			return refuse(ErrWrongType, "%s holds the separator %q; give each part by itself", jsonText(value), separator)
-		}
-	}
-	return nil
-}
-
 // intoParts takes a .split(",").
 func (w *walker) intoParts(at *place, s *step, rest []*step) (*yaml.Node, error) {
 	split := splitText(textOf(at.node), s.name)
@@ -147,7 +124,7 @@ func (w *walker) intoFlag(at *place, s *step, rest []*step) (*yaml.Node, error) 
 	}
 	replacement := at.draft.editString(word, prefix+edited.Value, nil)
 	if position == noElement {
-		return w.appendElement(at, replacement), nil
+		return w.insertElement(at, len(at.elements()), replacement), nil
 	}
 	return w.setElement(at, nil, position, word, replacement)
 }
