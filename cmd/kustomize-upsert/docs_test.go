@@ -20,17 +20,17 @@ var (
 )
 
 // TestDocs runs each page in a copy of the repository. A block whose first line is a comment
-// with a file name is saved as that file, a console block is run and must print what it shows,
-// and any other Go block must be a part of example_test.go.
+// with a file name is saved as that file, a console block or an example of an operation is run and
+// must give what it shows, and any other Go block must be a part of example_test.go.
 func TestDocs(t *testing.T) {
 	if _, err := exec.LookPath("bash"); err != nil {
 		t.Skip(err)
 	}
 	root, program := must(filepath.Abs("../..")), buildCommand(t)
 	examples := strings.Join(strings.Fields(string(must(os.ReadFile(filepath.Join(root, "example_test.go"))))), " ")
-	for _, page := range append(must(filepath.Glob(filepath.Join(root, "docs", "*.md"))), filepath.Join(root, "README.md")) {
+	for _, page := range slices.Concat(must(filepath.Glob(filepath.Join(root, "docs", "*.md"))), must(filepath.Glob(filepath.Join(root, "*.md")))) {
 		t.Run(filepath.Base(page), func(t *testing.T) {
-			if slices.Contains([]string{"comparison.md", "go.md", "hosts.md", "release.md"}, filepath.Base(page)) && !*allDocs {
+			if slices.Contains([]string{"comparison.md", "gitops.md", "go.md", "helm.md", "hosts.md", "release.md"}, filepath.Base(page)) && !*allDocs {
 				t.Skip("needs -all-docs")
 			}
 			sh := newShell(t, root, filepath.Dir(program))
@@ -41,6 +41,8 @@ func TestDocs(t *testing.T) {
 				switch name := fileName.FindStringSubmatch(body); {
 				case name != nil:
 					sh.save(name[1], body)
+				case strings.HasPrefix(body, "operation: "):
+					return "```yaml\n" + runExample(t, body) + "```"
 				case language == "console":
 					return "```console\n" + sh.run(body) + "```"
 				case language == "go":
@@ -57,6 +59,23 @@ func TestDocs(t *testing.T) {
 			same(t, "page", text, ran)
 		})
 	}
+}
+
+var (
+	exampleInput = regexp.MustCompile(`^operation: (.*)\nbefore: +(.*)\n`)
+	errorPlace   = regexp.MustCompile(`^.*?operations\[0\] \(.*?\): (\S+ \(no name\): )?`)
+)
+
+// runExample returns an example of an operation, with the result or the refusal that it has.
+func runExample(t *testing.T, block string) string {
+	parts := exampleInput.FindStringSubmatch(block)
+	config := filepath.Join(t.TempDir(), "config")
+	must(0, os.WriteFile(config, []byte("spec: {operations: ["+parts[1]+"]}"), 0o644))
+	got := call(parts[2]+"\n", config)
+	if got.Exit != 0 {
+		return parts[0] + "refused:   " + errorPlace.ReplaceAllString(got.Stderr, "")
+	}
+	return parts[0] + "after:     " + got.Stdout
 }
 
 // shell runs commands one at a time, and keeps their folder and exported variables.
@@ -80,6 +99,8 @@ func newShell(t *testing.T, root, programs string) *shell {
 		must(commit.Output())
 	}
 	return &shell{clone, home, append(os.Environ(), "GOBIN="+filepath.Join(home, "bin"),
+		"HELM_DATA_HOME="+filepath.Join(home, "helm"), "PRE_COMMIT_HOME="+filepath.Join(home, "pre-commit"),
+		"GIT_AUTHOR_NAME=test", "GIT_AUTHOR_EMAIL=test@example.test", "GIT_COMMITTER_NAME=test", "GIT_COMMITTER_EMAIL=test@example.test",
 		"KUSTOMIZE_PLUGIN_HOME="+filepath.Join(home, ".config", "kustomize", "plugin"), "PATH="+programs+string(os.PathListSeparator)+os.Getenv("PATH"))}
 }
 
