@@ -30,6 +30,9 @@ func (l *listEditor) add(outcomes []outcome) {
 	if !slices.Contains(outcomes, missing) {
 		return
 	}
+	if l.position == PositionEnd {
+		l.findInsertionPoint() // An update may have made an element fit the pattern.
+	}
 	if o := &l.edit.options; l.edit.typing.typ.traits().expands && o.position == "" && !o.allowDuplicates {
 		l.addVariables(outcomes)
 		return

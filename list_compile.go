@@ -108,7 +108,7 @@ func (e *listEdit) newValue(unit []*yaml.Node) (value entry, err error) {
 	switch {
 	case o.mergeKey != nil:
 		value.identity, value.key = byKey, newKey(o.mergeKey, value.list)
-		if !slices.ContainsFunc(o.mergeKey, func(path []string) bool { return shapeOf(valueAt(node, path...)) != null }) {
+		if !hasAnyField(node, o.mergeKey) {
 			return value, fmt.Errorf("%s has no field of the mergeKey (%s); add one", value.text, value.key)
 		}
 	case o.byFlag && nameOf(textOf(node)) != "":
@@ -160,8 +160,11 @@ func (e *listEdit) needsUniqueName(value *entry) bool {
 func (e *listEdit) addValue(value entry) error {
 	o := &e.options
 	e.hasShape[shapeOf(value.given)] = true
-	if len(o.remove) > 0 {
-		e.spared.add(e.typing, entry{nodes: value.nodes})
+	if len(o.remove) > 0 || value.identity == byName {
+		equal := e.spared.add(e.typing, entry{nodes: value.nodes})
+		if equal != nil && value.identity == byName && !e.nested {
+			return nil // Equal values count once.
+		}
 	}
 	differs := func(twin *entry) bool {
 		t := e.elementTyping(&value).typ

@@ -1,6 +1,10 @@
 package upsert
 
-import "sigs.k8s.io/kustomize/kyaml/yaml"
+import (
+	"slices"
+
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+)
 
 // shape is what a node is, once aliases are resolved. An absent node is null.
 type shape uint8
@@ -142,4 +146,9 @@ func holdsOnly(nodes []*yaml.Node, want shape) (found bool) {
 		}
 	}
 	return found
+}
+
+// hasAnyField reports whether a value has something other than null at any of the paths.
+func hasAnyField(value *yaml.Node, paths [][]string) bool {
+	return slices.ContainsFunc(paths, func(path []string) bool { return shapeOf(valueAt(value, path...)) != null })
 }

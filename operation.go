@@ -42,14 +42,14 @@ func newOperation(path string, opts []Option) (*operation, error) {
 	if err := op.edit.check(); err != nil {
 		return nil, err
 	}
-	op.writesPorts = hasField(newList(op.edit.values...), "containerPort", "hostPort")
+	op.writesPorts = mentionsField(newList(op.edit.values...), "containerPort", "hostPort")
 	return op, op.checkValues()
 }
 
-// hasField reports whether any mapping in the value has one of the fields.
-func hasField(value *yaml.Node, names ...string) bool {
+// mentionsField reports whether any mapping in the value has one of the fields.
+func mentionsField(value *yaml.Node, names ...string) bool {
 	return slices.ContainsFunc(names, func(name string) bool { return valueAt(value, name) != nil }) ||
-		slices.ContainsFunc(value.Content, func(child *yaml.Node) bool { return hasField(child, names...) })
+		slices.ContainsFunc(value.Content, func(child *yaml.Node) bool { return mentionsField(child, names...) })
 }
 
 // checkValues refuses values that would be refused whichever type the list turns out to have.

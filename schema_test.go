@@ -155,6 +155,7 @@ func TestListsInOtherKinds(t *testing.T) {
 		{"two values of one key", `{path: secrets, values: [{name: a, p: 1}, {name: a, p: 2}]}`, `a: 1`, `mergeKey`, upsert.ErrAmbiguous},
 		{"a key of another type", `{path: ports, values: [{port: "1", protocol: A}]}`, `ports: [{port: "1", protocol: A, name: a}]`, `mergeKey`, upsert.ErrAmbiguous},
 		{"a foreign variable is merged, not replaced", `{path: env, mergeKey: name, values: [{name: A, value: b}]}`, `env: [{name: A, secret: true}]`, `env: [{name: A, secret: true, value: b}]`, nil},
+		{"no key field is no key", `{path: tolerations, values: [{a: 2}]}`, `tolerations: [{a: 1}]`, `tolerations: [{a: 1}, {a: 2}]`, nil},
 		{"args may be objects", `{path: extraArgs, values: [{name: a, value: b}]}`, `a: 1`, `{a: 1, extraArgs: [{name: a, value: b}]}`, nil},
 	})
 }
@@ -166,6 +167,7 @@ func TestNestedLists(t *testing.T) {
 		{"args that hold the value's stay", merge("args: [--b=1, serve]"), app("args: [serve, --a, --b, '1']"), app("args: [serve, --a, --b, '1']"), nil},
 		{"args become a value that holds them", merge("command: [b], args: [serve, --a, --b]"), app("command: [a], args: [--a]"), app("command: [b], args: [serve, --a, --b]"), nil},
 		{"only new flags are added", merge("args: [serve, --a=1, --c, d]"), app("args: [serve, --a, '1', --b]"), app("args: [serve, --a, '1', --b, --c, d]"), nil},
+		{"a repeated new flag", merge("args: [-v, -v]"), app("args: [--a]"), app("args: [--a, -v, -v]"), nil},
 		{"a switch is not its opposite", merge("args: [--a]"), app("args: [--a=false]"), `byFlag`, upsert.ErrAmbiguous},
 		{"an empty word", merge(`args: [""]`), app("args: [--a=1]"), `plain word`, upsert.ErrAmbiguous},
 		{"names may repeat where Kubernetes lets them", merge("livenessProbe: {httpGet: {httpHeaders: [{name: a, value: a}, {name: a, value: b}]}}"),

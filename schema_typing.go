@@ -53,7 +53,7 @@ func (t typing) listTypeFor(value *yaml.Node, byKey bool) (list *schemaType, typ
 	var r reader
 	for guess := t.typ; guess != nil; guess = guess.list.alternative {
 		typed = guess.resembles(&r, r.open(value))
-		if byKey && guess.identifies(value) || !byKey && typed {
+		if byKey && guess.identifies(value) && hasAnyField(value, guess.list.key) || !byKey && typed {
 			return guess, typed
 		}
 	}
