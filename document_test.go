@@ -46,6 +46,7 @@ func TestRewriteKeepsText(t *testing.T) {
 		{"a flow element goes with its own comments", `{path: l, remove: [b]}`, "l: [\n  a, # a\n  # old\n\n  # b\n  b # b\n]\n", "l: [\n  a # a\n  # old\n\n]\n"},
 		{"a comment on several elements stays", `{path: l, remove: [b]}`, "l: [a, b, # c\n  d]\n", "l: [a, # c\n  d]\n"},
 		{"the first element of a line", `{path: l, remove: [a, c]}`, "l: [a, b,\n  c, d]\n", "l: [b,\n  d]\n"},
+		{"a comment right after a lost comma", `{path: l, remove: [b]}`, "l: [a,# c\n  b]\n", "l: [a # c\n  ]\n"},
 		{"an emptied flow list", `{path: l, remove: [a]}`, "l: [\n  a,\n]\n", "l: []\n"},
 		{"a key without a value before a new comma", add, "l: [b, a: ]\n", "l: [b, a: , x ]\n"},
 		{"a key without a value before a lost comma", `{path: l, mergeKey: k, values: [{k: a, z: null}]}`, "l: [{k: a, m: , z: 1}]\n", "l: [{k: a, m: }]\n"},

@@ -93,10 +93,7 @@ func (s *splicer) replaceValue(old, edited *yaml.Node, slot valueSlot, start, en
 	comments := append(s.comments(before[0], before[1]), s.comments(after[0], after[1])...)
 	switch {
 	case len(comments) > 0 && !s.startsLine(comments[0]):
-		if s.at(comments[0]) == '#' {
-			s.add(" ")
-		}
-		s.keep(comments[0], s.nextLine(comments[0]))
+		s.keepSpaced(comments[0], s.nextLine(comments[0]))
 		comments = comments[1:]
 	case s.midLine && after[1] == next && len(comments) == 0 && !slices.Contains(s.text[after[0]:next], '\t'):
 		s.keep(after[0], next)

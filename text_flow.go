@@ -143,7 +143,7 @@ func (w *flowWriter) passTo(i int) {
 		for _, comment := range w.comments(e.end, e.to) {
 			if sharesLine || !w.sameLine(comment, e.end) {
 				w.breakIfNeeded(e)
-				w.keep(comment, w.lineEnd(comment))
+				w.keepSpaced(comment, w.lineEnd(comment))
 				w.mustBreak = true
 			}
 		}
@@ -224,16 +224,16 @@ func (w *flowWriter) keepEntry(old, edited []*yaml.Node, e *flowEntry, needsComm
 	switch {
 	case hasComma && !needsComma:
 		if w.hasComment(e.end, e.afterComma) || w.endsOpen(old) && len(w.added) == 0 {
-			w.keep(e.end, e.afterComma-1)
+			w.keepSpaced(e.end, e.afterComma-1)
 		}
 	case needsComma && !hasComma && w.endsOpen(old) && len(w.added) == 0:
 		w.add(" ,")
 	case needsComma && !hasComma:
 		w.add(w.flowStyle().comma)
 	default:
-		w.keep(e.end, e.afterComma)
+		w.keepSpaced(e.end, e.afterComma)
 	}
-	w.keep(e.afterComma, e.to)
+	w.keepSpaced(e.afterComma, e.to)
 	w.mustBreak = e.commented
 }
 

@@ -75,6 +75,15 @@ func (s *splicer) keep(from, to int) {
 	s.midLine = !endsInBreak(s.text[from:to]) && to != s.lineStarts[0]
 }
 
+// keepSpaced is keep for a stretch that may start with a comment. A # needs no space after
+// a comma or a quote, but does after the bare word that it may now follow.
+func (s *splicer) keepSpaced(from, to int) {
+	if from < to && s.text[from] == '#' && (from != s.done || len(s.added) > 0) {
+		s.add(" ")
+	}
+	s.keep(from, to)
+}
+
 func (s *splicer) add(text string) {
 	if text != "" {
 		s.added = append(s.added, text...)
