@@ -69,8 +69,12 @@ type fileResult struct {
 	failures []*Error
 }
 
-// batchSize is how much text a goroutine takes at a time.
-const batchSize = 16 << 10
+// A goroutine takes this much text, or this many resources, at a time. A longer turn can keep the
+// garbage collector from finishing, while the parser's garbage grows.
+const (
+	batchSize   = 16 << 10
+	batchLength = 128
+)
 
 func (j *fileJob) run(text []byte) (all fileResult) {
 	var err error
@@ -90,7 +94,7 @@ func (j *fileJob) run(text []byte) (all fileResult) {
 		if j.failed.Load() && !j.keepGoing {
 			break
 		}
-		if len(batch) > 0 && part.to-batch[0].from > batchSize {
+		if len(batch) == batchLength || len(batch) > 0 && part.to-batch[0].from > batchSize {
 			full, result := batch, new(fileResult)
 			results = append(results, result)
 			batch = nil
