@@ -129,7 +129,11 @@ func (j *joiner) writePiece(file []byte, p piece, edits *editQueue, opensFile bo
 	if hasBrace && !alone && json.Valid(text) {
 		write = func(text []byte) { j.write(respellAsYAML(text)) }
 	}
-	for e, ok := edits.next(p.to); ok; e, ok = edits.next(p.to) {
+	for {
+		e, ok := edits.next(p.to)
+		if !ok {
+			break
+		}
 		write(file[done:max(done, e.from)])
 		j.write([]byte(e.text))
 		done = max(done, e.to)

@@ -102,16 +102,21 @@ func (o *outline) scanBlock(s *scanner) {
 // skipDeeper moves past the lines that are indented more than column, and reports whether any line
 // follows. With dashes, it also passes a list that is not indented under its key.
 func (s *scanner) skipDeeper(column int, dashes bool) (more bool) {
-	for more = true; more && (s.column() > column || dashes && s.column() == column && s.atDash()); more = s.nextLine() {
+	for s.column() > column || dashes && s.column() == column && s.atDash() {
 		s.skipLine()
+		more = s.nextLine()
+		if !more {
+			return false
+		}
 	}
-	return more
+	return true
 }
 
 func (o *outline) scanBlockItems(s *scanner) (more bool) {
 	o.blockItems = true
 	column := s.column()
-	for more = true; more && s.column() == column && s.atDash(); {
+	more = true
+	for more && s.column() == column && s.atDash() {
 		from, aliases := s.lineStart, s.aliases
 		s.skipLine()
 		more = s.nextLine() && s.skipDeeper(column, false)

@@ -6,9 +6,6 @@ import (
 	"iter"
 )
 
-// span is a stretch of a text.
-type span struct{ from, to int }
-
 // piece is a stretch of a file. The pieces of a file add up to it.
 type piece struct {
 	span

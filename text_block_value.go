@@ -73,30 +73,30 @@ func (s *splicer) replaceValue(old, edited *yaml.Node, slot valueSlot, start, en
 
 	// The stretches that hold nothing of old but its anchor and tag.
 	var entries []blockEntry
-	before, after := [2]int{slot.from, s.contentStart(old)}, [2]int{end, next}
+	before, after := span{slot.from, s.contentStart(old)}, span{end, next}
 	switch {
 	case isMissing(old):
-		before[1] = slot.from
+		before.to = slot.from
 	case isBlockCollection(old):
 		entries = s.blockEntries(old, slot.from)
-		before[1], after = entries[0].head, [2]int{}
+		before.to, after = entries[0].head, span{}
 	case isBlockScalar(old):
 		header, offset := s.blockHeader(old)
-		after = [2]int{offset + len(header), s.nextLine(offset)}
+		after = span{offset + len(header), s.nextLine(offset)}
 	case body == "" && slot.column >= 0: // One line takes the place of another, with the same spacing.
 		s.keep(slot.from, start)
 		firstLine = strings.TrimLeft(firstLine, " ")
-		before[0] = start
+		before.from = start
 	}
 
 	s.add(firstLine)
-	comments := append(s.comments(before[0], before[1]), s.comments(after[0], after[1])...)
+	comments := append(s.comments(before.from, before.to), s.comments(after.from, after.to)...)
 	switch {
 	case len(comments) > 0 && !s.startsLine(comments[0]):
 		s.keepSpaced(comments[0], s.nextLine(comments[0]))
 		comments = comments[1:]
-	case s.midLine && after[1] == next && len(comments) == 0 && !slices.Contains(s.text[after[0]:next], '\t'):
-		s.keep(after[0], next)
+	case s.midLine && after.to == next && len(comments) == 0 && !slices.Contains(s.text[after.from:next], '\t'):
+		s.keep(after.from, next)
 	case s.midLine:
 		s.add(s.eol)
 	}

@@ -12,6 +12,9 @@ import (
 
 const byteOrderMark = "\ufeff"
 
+// span is a stretch of a text.
+type span struct{ from, to int }
+
 // source is the text of one document. It turns the parser's lines and columns into byte offsets.
 type source struct {
 	text       []byte

@@ -56,19 +56,31 @@ func (w *walker) walk(at *place, steps []*step) (edited *yaml.Node, err error) {
 	return edited, nil
 }
 
-func (w *walker) take(at *place, s *step, rest []*step) (*yaml.Node, error) {
-	has := at.shape()
-	want := list
-	switch {
-	case s.readsString():
-		want = scalar
-	case s.kind == fieldStep:
-		want = mapping
-	case s.kind == filterStep && has == null && at.builtIn && at.typ.is(objectType):
-		want = mapping
-	case has == mapping && s.kind != indexStep && s.kind != flagStep && (!s.creates || s.kind == wildcardStep && len(at.node.Content) > 0):
-		want = mapping
+// wantedShape returns the shape of the node that a step starts from.
+func wantedShape(at *place, s *step) shape {
+	isMapping := at.shape() == mapping
+	switch s.kind {
+	case yamlStep, jsonStep, splitStep:
+		return scalar
+	case fieldStep:
+		return mapping
+	case numberStep:
+	case wildcardStep: // In {}, a [*]? would have to make up a key.
+		isMapping = isMapping && (!s.creates || len(at.node.Content) > 0)
+	case filterStep: // On a mapping, it is a condition, and cannot create anything.
+		isAbsentObject := at.shape() == null && at.builtIn && at.typ.is(objectType)
+		isMapping = (isMapping || isAbsentObject) && !s.creates
+	default:
+		return list
 	}
+	if isMapping {
+		return mapping
+	}
+	return list
+}
+
+func (w *walker) take(at *place, s *step, rest []*step) (*yaml.Node, error) {
+	has, want := at.shape(), wantedShape(at, s)
 	if has != want && has != null {
 		if s.mustExist {
 			return nil, nil
@@ -130,71 +142,4 @@ func (w *walker) arrive(at *place) (*yaml.Node, error) {
 		return nil, err
 	}
 	return w.editList(*at, edit, w.log)
-}
-
-func (w *walker) intoMapping(at *place, s *step, rest []*step) (out *yaml.Node, err error) {
-	switch s.kind {
-	case filterStep:
-		if s.creates {
-			return nil, wrongShape(mapping, list)
-		}
-		holds, err := w.holds(at, s.filter)
-		if !holds {
-			return nil, err
-		}
-		return w.descend(s, *at, rest)
-	case wildcardStep:
-		for _, f := range w.reader.fields(at.view) {
-			out, err = w.intoField(at, out, &f, s, rest)
-			if err != nil {
-				return nil, err
-			}
-		}
-		return out, nil
-	default:
-		f := w.reader.field(at.view, s.name)
-		if s.kind == numberStep && f.source == absent {
-			return nil, refuse(ErrNotFound, "no key %s; write [%q] to create it", s.name, s.name)
-		}
-		if w.op.writesPorts && at.builtIn && at.typ != nil && at.typ.object.ownsHostPorts {
-			return w.intoPorts(at, &f, s, rest)
-		}
-		return w.intoField(at, nil, &f, s, rest)
-	}
-}
-
-// intoPorts is intoField for a pod spec. The list edit cannot see the ports of other containers.
-func (w *walker) intoPorts(at *place, f *field, s *step, rest []*step) (*yaml.Node, error) {
-	before := sharedHostPorts(w.reader, at.view)
-	out, err := w.intoField(at, nil, f, s, rest)
-	if err == nil && sharedHostPorts(w.reader, at.holding(out)) > before {
-		return nil, refuse(ErrAmbiguous, "two ports would take the same port of the host, which Kubernetes refuses; "+
-			"choose another, or remove the old one in an earlier operation")
-	}
-	return out, err
-}
-
-// intoField walks into one field. Like place.setField, it takes and returns the mapping's writable
-// copy, which is nil until something has changed.
-func (w *walker) intoField(at *place, out *yaml.Node, f *field, s *step, rest []*step) (*yaml.Node, error) {
-	wasSet := isSet(f.value.node)
-	child := at.intoField(f)
-	edited, err := w.descend(s, child, rest)
-	if edited == nil && err == nil {
-		return out, nil
-	}
-	if f.source == absent && !s.trusted && at.lacks(f.name) {
-		return nil, at.typ.unknownField(f.name, w.rootType)
-	}
-	if err != nil {
-		return nil, err
-	}
-	if !wasSet {
-		if rival, found := at.typ.rivalIn(w.reader, at.view, f.name); found {
-			return nil, refuse(ErrAmbiguous, "Kubernetes does not allow %s beside %s; narrow the path with [?(@.%[1]s)], "+
-				"or upsert the whole element, which drops %[2]s", f.name, rival)
-		}
-	}
-	out, err = at.setField(out, f, edited)
-	return out, child.locate(w.reader, err)
 }

@@ -40,17 +40,8 @@ var errChangesDue = errors.New("changes are due")
 
 func main() {
 	signal.Ignore(syscall.SIGPIPE) // A closed pipe is a failed write, and so exit 2.
-
-	// What lives is mostly the input, which is cheap to collect around, so collect early. On small
-	// input that would be too often. This block is never touched, and so takes no memory, but it
-	// counts as live and spaces out the collections.
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(50)
-	}
-	ballast := make([]byte, 5<<20)
-	status := run(os.Args[1:], os.Stdin, os.Stdout, os.Stderr)
-	runtime.KeepAlive(ballast)
-	os.Exit(status)
+	tuneCollector()
+	os.Exit(run(os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 }
 
 func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {

@@ -1,0 +1,27 @@
+package main
+
+import (
+	"math"
+	"os"
+	"runtime"
+	"runtime/debug"
+)
+
+// ballast counts as live memory, and so spaces out the collections when little else lives.
+var ballast []byte //nolint:unused // It only has to be reachable.
+
+// tuneCollector fits the garbage collector to parsing, which makes much garbage and little that lives.
+// A small run ends before the first collection. After that, what lives is mostly the input, which is
+// cheap to collect around, so collections come early and the peak stays near the input's size.
+func tuneCollector() {
+	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
+		return
+	}
+	debug.SetGCPercent(-1)
+	debug.SetMemoryLimit(20 << 20)
+	runtime.AddCleanup(new([64]byte), func(struct{}) {
+		ballast = make([]byte, 5<<20)
+		debug.SetGCPercent(50)
+		debug.SetMemoryLimit(math.MaxInt64)
+	}, struct{}{})
+}
