@@ -33,6 +33,8 @@ func TestRewriteKeepsText(t *testing.T) {
 		{"a key below its ?", add, "?\n  a\n", "?\n  a\nl:\n- x\n"},
 		{"a list as a key", add, "l: [a]\n?\n- b\n", "l: [a, x]\n?\n- b\n"},
 		{"a block scalar as the last key", add, "a:\n  ? |+\n    b\n\n", "a:\n  ? |+\n    b\n\nl:\n- x\n"},
+		{"a value that is only the tag !", `{path: l, values: [x]}, {path: m, values: [x]}`, "l: !\na:\n  !\n", "l:\n- x\na:\n  !\nm:\n- x\n"},
+		{"a list with the tag !", add, "l: !\n- a\n", "l: !\n- a\n- x\n"},
 		{"a line with a tab", add, "l: null\n  \t\n", "l:\n- x\n\n"},
 		{"a Unicode line break", add, "l:\n- |+\u2028  b", "l:\n- |-\u2028  b\n- x"},
 		{"an unused anchor stays", add, "l: &l\n- a\n", "l: &l\n- a\n- x\n"},

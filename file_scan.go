@@ -43,7 +43,7 @@ func (s *scanner) nextLine() bool {
 	return false
 }
 
-// skipSpaces takes eight at a time, since indentation is a third of a CRD.
+// skipSpaces takes eight at a time, since much of a CRD is indentation.
 func (s *scanner) skipSpaces() {
 	rest := s.text[s.offset:]
 	for len(rest) >= 8 && string(rest[:8]) == "        " {

@@ -14,6 +14,7 @@ func TestRewriteFile(t *testing.T) {
 	// An @ stands for what is added.
 	for why, c := range map[string]struct{ text, added string }{
 		"markers and directives":  {"\ufeff# c\n--- # d\nkind: A\n@...\n%YAML 1.1\n---\nkind: A\n@---\n---\n", "l:\n- x\n"},
+		"YAML 1.2":                {"# c\n%YAML 1.2\n---\nkind: A\n@", "l:\n- x\n"},
 		"joined files":            {"kind: B\n\ufeff---\nkind: A\n@---\n\ufeffkind: A\n@", "l:\n- x\n"},
 		"CR":                      {"kind: A\r@---\rkind: B\r", "l:\r- x\r"},
 		"a last line without one": {"kind: B\r\n---\r\nkind: A@", "\r\nl:\r\n- x"},

@@ -74,7 +74,7 @@ var quantityScales = map[string]string{
 }
 
 // parseQuantity returns the amount that a scalar such as 500m or 1Gi stands for, or nil.
-// The parser in k8s.io/apimachinery would bring importers four more modules.
+// The parser in k8s.io/apimachinery would bring importers more modules.
 func parseQuantity(n *yaml.Node) *big.Rat {
 	if shapeOf(n) != scalar || len(n.Value) > 64 {
 		return nil

@@ -119,6 +119,8 @@ func TestTypes(t *testing.T) {
 		{"a field that is there is trusted", `{path: spec.later, values: [a]}`, pod("later: null"), pod("later: [a]"), nil},
 		{"so is one in a value", merge("later: 1"), app(""), app("later: 1"), nil},
 		{"a scalar field, even for a removal", `{path: "spec.containers[0].imagePullPolicy", remove: [a]}`, app(""), `a string|only lists`, upsert.ErrWrongType},
+		{"a scalar in every element", `{path: "spec.containers[*].image", values: [a]}`, app("image: b"), `kustomize patch`, upsert.ErrWrongType},
+		{"a nested element without its key", merge("ports: [{name: a}]"), app(""), `ports: elements[0]|containerPort|!mergeKey`, upsert.ErrWrongType},
 		{"a field of a list", `{path: spec.volumes.l, values: [a]}`, pod(""), `at spec.volumes|this is a list`, upsert.ErrWrongType},
 		{"a document in a number", `{path: spec.priority.yaml(), values: [a]}`, pod(""), `an integer`, upsert.ErrWrongType},
 		{"a list in a map of strings", `{path: metadata.labels.a, values: [a]}`, pod(""), `a string`, upsert.ErrWrongType},

@@ -20,7 +20,8 @@ func (s *splicer) blockValue(old, edited *yaml.Node, slot valueSlot) int {
 		return s.block(old, edited, slot.from)
 	}
 	start, end := slot.from, slot.from
-	if !isMissing(old) {
+	missing := isMissing(old) && s.at(s.offset(old)) != '!'
+	if !missing {
 		start, end = s.offset(old), s.end(old)
 	}
 
@@ -75,7 +76,7 @@ func (s *splicer) replaceValue(old, edited *yaml.Node, slot valueSlot, start, en
 	var entries []blockEntry
 	before, after := span{slot.from, s.contentStart(old)}, span{end, next}
 	switch {
-	case isMissing(old):
+	case start == end:
 		before.to = slot.from
 	case isBlockCollection(old):
 		entries = s.blockEntries(old, slot.from)

@@ -65,12 +65,21 @@ func parseDocument(text []byte) (*Document, *Error) {
 	case bytes.Contains(body, []byte(byteOrderMark)) && bytes.Contains(body, []byte("\n"+byteOrderMark)):
 		err = errInnerBOM
 	default:
-		doc.root, err = parseYAML(bytes.NewReader(body))
+		doc.root, err = parseYAML(bytes.NewReader(asYAML11(body)))
 	}
 	if err != nil {
-		return nil, syntaxError(newSource(body), err)
+		return nil, syntaxError(newSource(asYAML11(body)), err)
 	}
 	return doc, nil
+}
+
+// asYAML11 hides a %YAML 1.2 directive, which the parser refuses although it reads such text.
+func asYAML11(text []byte) []byte {
+	start := skipFiller(text, 0)
+	if !bytes.HasPrefix(text[start:], []byte("%YAML 1.2")) {
+		return text
+	}
+	return applyEdits(text, []byteEdit{{start, start + len("%YAML 1.2"), "%YAML 1.1"}})
 }
 
 func parseYAML(in io.Reader) (root *yaml.Node, err error) {

@@ -74,8 +74,7 @@ func isMissing(n *yaml.Node) bool { return isEmptyScalar(n) && n.Anchor == "" &&
 // contentStart returns the offset of n after its anchor and tag.
 func (s *source) contentStart(n *yaml.Node) int {
 	offset := s.offset(n)
-	// The tag "!" leaves no trace in the node. In a block collection it may be the first key's.
-	hasTag := n.Style&yaml.TaggedStyle != 0 || !isBlockCollection(n) && !isEmptyScalar(n)
+	hasTag := n.Style&yaml.TaggedStyle != 0 || s.mayHaveBareTag(n)
 	hasAnchor := n.Anchor != ""
 	for next := offset; ; {
 		switch {
@@ -91,6 +90,16 @@ func (s *source) contentStart(n *yaml.Node) int {
 		offset = propertyEnd(s.text, next)
 		next = skipFiller(s.text, offset)
 	}
+}
+
+// mayHaveBareTag is about the tag "!", which leaves no trace in the node. After an empty scalar or at
+// the start of a block mapping, a tag may be that of the next key instead.
+func (s *source) mayHaveBareTag(n *yaml.Node) bool {
+	startsWithTag := s.at(s.offset(n)) == '!'
+	if isBlockCollection(n) {
+		return startsWithTag && s.offset(n.Content[0]) > s.offset(n)
+	}
+	return startsWithTag || !isEmptyScalar(n)
 }
 
 // end returns the offset after the last character of n.
@@ -129,8 +138,10 @@ func (s *source) hasBrackets(n *yaml.Node) bool {
 // entryEnd is end for an element, or for a key and its value.
 func (s *source) entryEnd(entry []*yaml.Node) int {
 	if len(entry) == 2 && isMissing(entry[1]) {
-		end, _ := s.colonEnd(entry[0])
-		return end
+		end, hasColon := s.colonEnd(entry[0])
+		if !hasColon || s.at(s.offset(entry[1])) != '!' {
+			return end
+		}
 	}
 	return s.end(entry[len(entry)-1])
 }

@@ -13,6 +13,7 @@ import (
 type conformer struct {
 	// patterns is set for values that describe elements, and so need not be whole.
 	patterns bool
+	nested   bool // It is inside a value, where a mergeKey does not reach.
 }
 
 // elements conforms the elements of a list of the typing t, which messages call name.
@@ -44,8 +45,11 @@ func (c conformer) element(value *yaml.Node, t typing, ownKey bool) (*yaml.Node,
 		return value, err
 	}
 	if name, missing := t.typ.missingKey(value); missing {
-		return nil, refuse(ErrWrongType, "%s has no %s, which Kubernetes requires; add it or, to update "+
-			"an element by another field, give a mergeKey", jsonText(value), name)
+		advice := "add it or, to update an element by another field, give a mergeKey"
+		if c.nested {
+			advice = "add it"
+		}
+		return nil, refuse(ErrWrongType, "%s has no %s, which Kubernetes requires; %s", jsonText(value), name, advice)
 	}
 	return value, nil
 }
@@ -69,7 +73,8 @@ func (c conformer) value(value *yaml.Node, t typing) (*yaml.Node, error) {
 	if shapeOf(value) != list {
 		return value, nil
 	}
-	elements, err := c.elements(value.Content, t, "", false)
+	c.nested = true
+	elements, err := c.elements(value.Content, t, "elements", false)
 	return withContent(value, elements), err
 }
 

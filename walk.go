@@ -1,6 +1,7 @@
 package upsert
 
 import (
+	"fmt"
 	"math"
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
@@ -126,7 +127,7 @@ func checkStep(s *step, t *schemaType, edited *yaml.Node) error {
 
 func (w *walker) arrive(at *place) (*yaml.Node, error) {
 	if has := at.shape(); has != list && has != null {
-		return nil, wrongShape(has, list)
+		return nil, fmt.Errorf("%w; to set anything but a list, use a kustomize patch", wrongShape(has, list))
 	}
 	if at.builtIn && at.typ != nil && !at.typ.is(listType) && !at.typ.is(anyType) {
 		return nil, refuse(ErrWrongType, "expected a list, but in Kubernetes this is %s; "+
