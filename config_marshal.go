@@ -56,7 +56,7 @@ func (s *Selector) read(target *yaml.Node, err error) error {
 	opts := c.selector("target", c.open(target))
 	if c.err != nil {
 		*s = Selector{failure: c.err}
-		return errorAtLine(c.errLine, c.err)
+		return c.locatedError()
 	}
 	*s, err = NewSelector(opts...)
 	return err

@@ -47,7 +47,7 @@ func (c *configReader) readSpec(spec view) {
 	}
 	items := c.list("spec.operations", operations)
 	if c.err != nil {
-		c.failure = errorAtLine(c.errLine, c.err)
+		c.failure = c.locatedError()
 		return
 	}
 

@@ -101,11 +101,10 @@ func (o *outline) scanBlock(s *scanner) {
 
 // skipDeeper moves past the lines that are indented more than column, and reports whether any line
 // follows. With dashes, it also passes a list that is not indented under its key.
-func (s *scanner) skipDeeper(column int, dashes bool) (more bool) {
+func (s *scanner) skipDeeper(column int, dashes bool) bool {
 	for s.column() > column || dashes && s.column() == column && s.atDash() {
 		s.skipLine()
-		more = s.nextLine()
-		if !more {
+		if !s.nextLine() {
 			return false
 		}
 	}

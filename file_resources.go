@@ -110,7 +110,7 @@ func splitList(text []byte) *listText {
 }
 
 // mentionsWrapper reports whether text has something like "kind: PodList" anywhere.
-// That search is many times quicker than an outline, and it holds up all the goroutines.
+// It spares most documents an outline, which is many times slower and keeps the workers waiting.
 func mentionsWrapper(text []byte) bool {
 	for {
 		before, after, found := bytes.Cut(text, []byte(wrapperSuffix))

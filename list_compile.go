@@ -38,7 +38,7 @@ type entry struct {
 	// typed is set if the entry is, or looks like, an element of that type.
 	typed bool
 
-	given      *yaml.Node // For byKey: the value with its nulls.
+	given      *yaml.Node // The value with its nulls.
 	patch      *patch     // How to merge it into an element of its type. Nil to replace.
 	plainPatch *patch     // How to merge it into any other element. Nil to replace.
 	uniqueName string     // The token of its name, if no other element may have that.

@@ -12,6 +12,13 @@ const (
 	minIndexedSearches = 4
 )
 
+// Reading the whole list is cheaper than looking up many tokens, or than finding many elements
+// that have moved.
+const (
+	manyTokens = 64
+	maxMoved   = 4
+)
+
 // listIndexes spares thousands of operations on one list from each reading all of it.
 // An index only narrows the positions to test, so what is stale in it does no harm.
 type listIndexes map[*yaml.Node]*listIndex
@@ -86,7 +93,7 @@ func (x *listIndex) appendPositions(positions []int, r *reader, list view, col *
 			moved[seen.slot] = true
 		}
 	}
-	if len(moved) > minIndexedSearches {
+	if len(moved) > maxMoved {
 		return appendAllPositions(positions, len(content))
 	}
 	for slot := range moved {
@@ -115,7 +122,7 @@ func (l *listEditor) candidates(positions []int, lookups []lookup) []int {
 		tokens += len(one.root.next)
 	}
 	var x *listIndex
-	if tokens < minIndexedLength {
+	if tokens < manyTokens {
 		x = l.indexes.search(l.at.view)
 	}
 	if x == nil {

@@ -8,9 +8,7 @@ func (l *listEditor) remove() error {
 	}
 	spared := map[int]bool{}
 	for _, h := range l.find(&l.edit.spared, nil) {
-		for i := h.from; i < h.to; i++ {
-			spared[i] = true
-		}
+		mark(spared, h)
 	}
 
 	var removed []hit
@@ -28,9 +26,7 @@ func (l *listEditor) remove() error {
 		if covers(gone, h) {
 			continue
 		}
-		for i := h.from; i < h.to; i++ {
-			gone[i] = true
-		}
+		mark(gone, h)
 		splices = append(splices, splice{from: h.from, to: h.to})
 		l.record(Change{Action: Removed, Value: pattern.text, ByFlag: pattern.identity == byName, Line: l.element(h.from, typing{}).line})
 	}
@@ -42,6 +38,12 @@ func (l *listEditor) remove() error {
 	}
 	l.apply(splices...)
 	return nil
+}
+
+func mark(positions map[int]bool, h hit) {
+	for i := h.from; i < h.to; i++ {
+		positions[i] = true
+	}
 }
 
 func covers(positions map[int]bool, h hit) bool {

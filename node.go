@@ -72,6 +72,17 @@ func entryWidth(n *yaml.Node) int {
 	return 1
 }
 
+func entryCount(collection *yaml.Node) int { return len(collection.Content) / entryWidth(collection) }
+
+func entryOf(collection *yaml.Node, i int) []*yaml.Node {
+	width := entryWidth(collection)
+	return collection.Content[i*width : (i+1)*width]
+}
+
+func lastEntry(collection *yaml.Node) []*yaml.Node {
+	return entryOf(collection, entryCount(collection)-1)
+}
+
 func isBlockCollection(n *yaml.Node) bool {
 	return len(n.Content) > 0 && n.Style&yaml.FlowStyle == 0
 }
@@ -122,16 +133,11 @@ func countNodes(n *yaml.Node) int {
 	return count
 }
 
-// valueAt follows field names down one of an operation's values, which hold no aliases.
-// It returns nil for an absent field.
+// valueAt follows field names down from a node. It returns nil for a field that is absent or cannot
+// be read, so it is for an operation's values, and for a look at a resource that a run will read.
 func valueAt(value *yaml.Node, names ...string) *yaml.Node {
 	var r reader
 	return r.lookup(r.open(value), names...).node
-}
-
-func entryOf(collection *yaml.Node, i int) []*yaml.Node {
-	width := entryWidth(collection)
-	return collection.Content[i*width : (i+1)*width]
 }
 
 // holdsOnly reports whether some nodes have the wanted shape, and all others are null.

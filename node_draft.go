@@ -37,8 +37,8 @@ type stringEdit struct {
 	edits  []byteEdit
 }
 
-func newDraft(anchors *anchorLog) *draft {
-	return &draft{originals: map[*yaml.Node]*yaml.Node{}, anchors: anchors}
+func newDraft() *draft {
+	return &draft{originals: map[*yaml.Node]*yaml.Node{}, anchors: new(anchorLog)}
 }
 
 // originalOf returns the node whose place n took, or n itself if it took none.
@@ -105,7 +105,7 @@ func (d *draft) copyOf(v view) *yaml.Node {
 }
 
 // editString returns the replacement of the string at v, for a change to a part of its text.
-func (d *draft) editString(v view, text string, edits []byteEdit) *yaml.Node {
+func (d *draft) editString(v view, text string) *yaml.Node {
 	n := newScalar(yaml.NodeTagString, text)
 	if v.shape() == scalar {
 		n.Style = v.node.Style &^ yaml.TaggedStyle
@@ -116,7 +116,7 @@ func (d *draft) editString(v view, text string, edits []byteEdit) *yaml.Node {
 			n.Anchor = v.node.Anchor
 		}
 	}
-	d.setString(n, v.node, text, edits)
+	d.setString(n, v.node, text, nil)
 	return n
 }
 

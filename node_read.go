@@ -55,6 +55,9 @@ type reader struct {
 	expanded int // The number of nodes read through an alias.
 }
 
+// locatedError returns the error of a reader that has failed, with its line.
+func (r *reader) locatedError() *Error { return errorAtLine(r.errLine, r.err) }
+
 func (r *reader) fail(at *yaml.Node, err error) {
 	if r.err != nil {
 		return

@@ -50,7 +50,7 @@ func (g grafter) graftInterface(v reflect.Value, old, edited *yaml.Node) (reflec
 	switch shape := shapeOf(edited); {
 	case shape == scalar:
 		value, err := goScalar(edited)
-		return g.assignable(reflect.ValueOf(value), v.Type(), err)
+		return assignable(reflect.ValueOf(value), v.Type(), err)
 	case inner.IsValid():
 	case shape == list:
 		inner = reflect.ValueOf([]any(nil))
@@ -58,10 +58,10 @@ func (g grafter) graftInterface(v reflect.Value, old, edited *yaml.Node) (reflec
 		inner = reflect.ValueOf(map[string]any(nil))
 	}
 	out, err := g.graft(inner, old, edited)
-	return g.assignable(out, v.Type(), err)
+	return assignable(out, v.Type(), err)
 }
 
-func (g grafter) assignable(v reflect.Value, to reflect.Type, err error) (reflect.Value, error) {
+func assignable(v reflect.Value, to reflect.Type, err error) (reflect.Value, error) {
 	if err == nil && !v.Type().AssignableTo(to) {
 		err = refuse(ErrWrongType, "Go's %s cannot be given a value from JSON; edit the object as unstructured", to)
 	}

@@ -95,7 +95,7 @@ func (r *run) visit(in *input, parent view, slot *yaml.Node, implied yaml.TypeMe
 	itemType, isWrapper := res.wraps()
 	switch {
 	case res.reader.err != nil:
-		r.fail(in, &res, errorAtLine(res.reader.errLine, res.reader.err))
+		r.fail(in, &res, res.reader.locatedError())
 		return nil
 	case r.bareNodes:
 		return r.visitResource(in, &res, parent)
@@ -111,7 +111,7 @@ func (r *run) visitWrapper(in *input, wrapper *resource, itemType yaml.TypeMeta)
 	items := wrapper.reader.field(wrapper.root, itemsField)
 	in.expanded = wrapper.reader.expanded
 	if wrapper.reader.err != nil {
-		r.fail(in, wrapper, errorAtLine(wrapper.reader.errLine, wrapper.reader.err))
+		r.fail(in, wrapper, wrapper.reader.locatedError())
 		return nil
 	}
 	edited := r.visitItems(in, items.value, itemType)

@@ -69,7 +69,7 @@ func (r *run) visitResource(in *input, res *resource, parent view) *yaml.Node {
 
 	var err error
 	if res.reader.err != nil {
-		err = errorAtLine(res.reader.errLine, res.reader.err)
+		err = res.reader.locatedError()
 	} else if e.edited != nil {
 		err = e.space.strings.closeAll()
 	}

@@ -144,7 +144,7 @@ func (s *Selector) test(node *yaml.RNode) (bool, *Error) {
 	res.root = res.reader.open(rootOf(node))
 	matched := s.failure == nil && s.matches(&res)
 	if res.reader.err != nil {
-		failure := errorAtLine(res.reader.errLine, res.reader.err)
+		failure := res.reader.locatedError()
 		failure.Resource = res.id()
 		return false, failure
 	}

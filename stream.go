@@ -69,9 +69,7 @@ func (r *run) rewrite(doc *Document, part resourceText) ([]byte, []byteEdit) {
 		return doc.text, nil
 	}
 
-	roots := []*yaml.Node{edited}
-	in.draft.fixAliases(roots)
-	text, edits, err := doc.rewrite(roots[0], in.draft)
+	text, edits, err := doc.rewrite(edited, in.draft)
 	if err != nil {
 		res := resource{implied: itemType}
 		res.root = res.reader.open(doc.root)

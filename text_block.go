@@ -18,7 +18,7 @@ type blockEntry struct {
 
 // blockEntries finds the entries of n. The first one's comments do not start before limit.
 func (s *source) blockEntries(n *yaml.Node, limit int) []blockEntry {
-	entries := make([]blockEntry, len(n.Content)/entryWidth(n))
+	entries := make([]blockEntry, entryCount(n))
 	start := s.contentStart(n)
 	column := s.column(start)
 	for i := range entries {

@@ -63,6 +63,7 @@ func parseDocument(text []byte) (*Document, *Error) {
 		doc.source = newSource(text)
 		doc.root, err = parseJSON(text, doc.source)
 	case bytes.Contains(body, []byte(byteOrderMark)) && bytes.Contains(body, []byte("\n"+byteOrderMark)):
+		// The first search rules out most text without stopping at each line.
 		err = errInnerBOM
 	default:
 		doc.root, err = parseYAML(bytes.NewReader(asYAML11(body)))
@@ -116,6 +117,10 @@ func (d *Document) checkUnchanged() error {
 // rewrite returns the text for an edited root, and the edits that lead there.
 // The text is parsed again, so that a fault of the splicer cannot reach a user's file.
 func (d *Document) rewrite(edited *yaml.Node, changes *draft) ([]byte, []byteEdit, error) {
+	roots := []*yaml.Node{edited}
+	changes.fixAliases(roots)
+	edited = roots[0]
+
 	edits, err := spliceDocument(d, edited, changes)
 	if err != nil {
 		return nil, nil, err

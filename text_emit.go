@@ -39,7 +39,7 @@ func (w *emitter) write(texts ...string) {
 
 // blockEntries writes the entries of n, from a position in the given column.
 func (w *emitter) blockEntries(n *yaml.Node, column int) {
-	for i := range len(n.Content) / entryWidth(n) {
+	for i := range entryCount(n) {
 		if i > 0 {
 			w.write(spaces(column))
 		}

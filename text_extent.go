@@ -110,11 +110,11 @@ func (s *source) end(n *yaml.Node) int {
 	case n.Kind == yaml.ScalarNode:
 		return s.scalarEnd(n)
 	case !s.hasBrackets(n):
-		return s.entryEnd(n.Content[len(n.Content)-entryWidth(n):])
+		return s.entryEnd(lastEntry(n))
 	}
 	offset := s.contentStart(n) + 1
 	if len(n.Content) > 0 {
-		offset = s.entryEnd(n.Content[len(n.Content)-entryWidth(n):])
+		offset = s.entryEnd(lastEntry(n))
 	}
 	offset = skipFiller(s.text, offset)
 	if s.at(offset) == ',' {

@@ -24,7 +24,7 @@ type flowLayout struct {
 }
 
 func (s *source) flowLayout(n *yaml.Node) flowLayout {
-	l := flowLayout{entries: make([]flowEntry, len(n.Content)/entryWidth(n)), end: s.end(n)}
+	l := flowLayout{entries: make([]flowEntry, entryCount(n)), end: s.end(n)}
 	l.opening, l.commented = s.throughComment(s.contentStart(n) + 1)
 	l.tail = l.opening
 	for i := range l.entries {

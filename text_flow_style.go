@@ -89,7 +89,7 @@ func (f *flowSurvey) visit(s *source, n *yaml.Node) {
 			f.pads[n.Kind] = pad
 		}
 	}
-	count := min(len(n.Content)/entryWidth(n), f.budget)
+	count := min(entryCount(n), f.budget)
 	f.budget -= count
 	for i := range count {
 		entry := entryOf(n, i)
@@ -164,6 +164,6 @@ func (s *source) findExpansion(style *flowStyle, around []*yaml.Node) {
 	}
 	style.expand = true
 	style.indent = strings.TrimPrefix(s.indentation(first), s.indentation(bracket))
-	lastEnd := s.entryEnd(example.Content[len(example.Content)-entryWidth(example):])
+	lastEnd := s.entryEnd(lastEntry(example))
 	style.trailingComma = s.at(skipFiller(s.text, lastEnd)) == ','
 }

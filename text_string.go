@@ -24,6 +24,10 @@ func (s *splicer) stringEdits(old, edited *yaml.Node, column int) ([]byteEdit, b
 	}
 
 	start, end := s.contentStart(old), s.end(old)
+	scalarText := s.text[start:end]
+	if isBlockScalar(old) { // Its last line break may be part of its value.
+		scalarText = s.text[start:min(s.nextLine(end), s.realEnd)]
+	}
 	// Where lines are folded, a newline takes a blank line. Reading the result shows which is right.
 	for _, lineBreak := range [...]string{s.eol, s.eol + s.eol} {
 		cursor := s.newStringCursor(old, column)
@@ -35,11 +39,7 @@ func (s *splicer) stringEdits(old, edited *yaml.Node, column int) ([]byteEdit, b
 			edits = append(edits, byteEdit{from, to, text})
 			local = append(local, byteEdit{from - start, to - start, text})
 		}
-		text := applyEdits(s.text[start:min(s.nextLine(end), s.realEnd)], local)
-		if !isBlockScalar(old) {
-			text = applyEdits(s.text[start:end], local)
-		}
-		if s.readsAs(text, column, edited.Value) {
+		if s.readsAs(applyEdits(scalarText, local), column, edited.Value) {
 			return edits, true
 		}
 	}

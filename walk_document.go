@@ -57,7 +57,7 @@ func (w *walker) intoDocument(at *place, s *step, rest []*step) (*yaml.Node, err
 	}
 	delete(w.strings.byNode, at.node)
 	open.before, open.outer, open.field = at.node, at.draft, nearestField(at.path)
-	open.holder = at.draft.editString(at.view, textOf(at.node), nil)
+	open.holder = at.draft.editString(at.view, textOf(at.node))
 	// The text is needed now if the string is new, or is about to be copied into another node.
 	if textOf(at.node) == "" || at.shared() || at.inString {
 		return open.holder, open.close()
@@ -89,7 +89,7 @@ func (o *openStrings) open(n *yaml.Node, kind stepKind) (*openString, error) {
 	if err != nil {
 		return nil, err
 	}
-	open := &openString{doc: doc, kind: kind, draft: newDraft(new(anchorLog)), root: doc.root}
+	open := &openString{doc: doc, kind: kind, draft: newDraft(), root: doc.root}
 	if o.byNode == nil {
 		o.byNode = map[*yaml.Node]*openString{}
 	}
@@ -118,9 +118,7 @@ func parseEmbedded(text string, kind stepKind) (*Document, error) {
 
 // close gives the holder the text of the edited document.
 func (s *openString) close() error {
-	roots := []*yaml.Node{s.root}
-	s.draft.fixAliases(roots)
-	text, edits, err := s.doc.rewrite(roots[0], s.draft)
+	text, edits, err := s.doc.rewrite(s.root, s.draft)
 	if err == nil {
 		s.outer.setString(s.holder, s.before, string(text), edits)
 	}
