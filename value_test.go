@@ -32,6 +32,20 @@ type (
 
 func (v intOrString) MarshalJSON() ([]byte, error) { return []byte{byte('0' + v.number)}, nil }
 
+func TestPositionOptions(t *testing.T) {
+	for want, position := range map[string]upsert.Option{
+		"[x, a, b, c]": upsert.AtStart(),
+		"[a, x, b, c]": upsert.Before("b"),
+		"[a, b, x, c]": upsert.After("b"),
+	} {
+		got, err := rewriteWhole(must(upsert.New("list", upsert.Values("x"), position)), "list: [a, b, c]\n")
+		if err != nil {
+			t.Fatal(err)
+		}
+		same(t, "text", "list: "+want+"\n", got)
+	}
+}
+
 func TestGoValues(t *testing.T) {
 	for _, c := range []struct {
 		why         string
