@@ -19,8 +19,8 @@ import (
 //	    values: [--debug]
 //
 // An operation's other fields are exclude, remove, mergeKey, onMatch, byFlag, exact, allowDuplicates,
-// required, position (start or end), before and after; each stands for the [Option] of that name.
-// Only spec is read, and an unknown field anywhere in it is an [*Error].
+// required, before and after, which each stand for the [Option] of that name, and position, which
+// is start ([AtStart]) or end. Only spec is read, and an unknown field anywhere in it is an [*Error].
 func FromConfig(config *yaml.RNode) (*Upsert, error) {
 	var c configReader
 	c.readDocument(rootOf(config))

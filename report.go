@@ -50,7 +50,7 @@ const (
 	PositionAfter  Position = "after"
 )
 
-// Change is one element, or one flag with its arguments, that was added, updated or removed.
+// Change is one element, or one flag with its arguments, that was added, updated, removed or moved.
 type Change struct {
 	Operation int         // The operation's index in its chain.
 	Input     int         // The index of the input node, or document of a file, that is or wraps the resource.
@@ -69,7 +69,7 @@ type Change struct {
 	Value string
 
 	Strategy   Strategy // For an update: Merge or Replace.
-	Position   Position // For an addition.
+	Position   Position // For an addition, except one by [Exact].
 	ByFlag     bool     // The element was found by its name, through [ByFlag].
 	NewElement bool     // The list is in an element that a ? of the path created.
 	Detail     string   // Those four in words, such as "merged" or "at the start". May be empty.
