@@ -41,7 +41,7 @@ func splitResources(text []byte) iter.Seq[resourceText] {
 				continue
 			}
 			list := splitList(text[p.from:p.to])
-			if list == nil || list.sharesAnchors {
+			if list == nil || list.whole {
 				if !emit(resourceText{span: p.span, whole: list != nil}) {
 					return
 				}
@@ -61,9 +61,9 @@ func splitResources(text []byte) iter.Seq[resourceText] {
 // listText is a List, or another wrapper, whose items have been found in its text.
 type listText struct {
 	outline
-	wrapper       *Document // Without the items, but with its lines where they were.
-	itemType      yaml.TypeMeta
-	sharesAnchors bool
+	wrapper  *Document // Without the items, but with its lines where they were.
+	itemType yaml.TypeMeta
+	whole    bool // The items cannot be edited one by one: they share anchors, or a SOPS checksum.
 }
 
 // splitList returns nil unless text is certain to be a wrapper with items.
@@ -86,8 +86,8 @@ func splitList(text []byte) *listText {
 	}
 	wrapper, failure := parseDocument(applyEdits(text, []byteEdit{{from, to, blank}}))
 	if failure != nil {
-		list.sharesAnchors = errors.Is(failure, errDangling)
-		if list.sharesAnchors {
+		list.whole = errors.Is(failure, errDangling)
+		if list.whole {
 			return list
 		}
 		return nil
@@ -99,11 +99,12 @@ func splitList(text []byte) *listText {
 		return nil
 	}
 	list.wrapper, list.itemType = wrapper, itemType
+	list.whole = isEncrypted(&res.reader, res.root)
 
 	for _, item := range list.items {
-		if item.hasAlias && !list.sharesAnchors && item.to-item.from <= maxResource {
+		if item.hasAlias && !list.whole && item.to-item.from <= maxResource {
 			_, err := parseYAML(bytes.NewReader(text[item.from:item.to]))
-			list.sharesAnchors = err != nil
+			list.whole = err != nil
 		}
 	}
 	return list

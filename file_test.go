@@ -106,3 +106,15 @@ func TestHasKind(t *testing.T) {
 		same(t, text, want, upsert.HasKind([]byte(text)))
 	}
 }
+
+func TestSOPS(t *testing.T) {
+	const seal = "sops: {mac: ENC}\n"
+	runEdits(t, []edit{
+		{"a resource", addToA, "kind: A\n" + seal, "SOPS|decrypt", upsert.ErrAmbiguous},
+		{"a document in a string", `{path: s.yaml().l, values: [x]}`, "s: |\n  " + seal, "SOPS", upsert.ErrAmbiguous},
+		{"no change", addToA, "kind: A\nl: [x]\n" + seal, "kind: A\nl: [x]\n" + seal, nil},
+		{"no checksum", addToA, "kind: A\nsops: {a: b}", "{kind: A, sops: {a: b}, l: [x]}", nil},
+	})
+	_, err := rewrite(must(config(addToA)), "kind: List\nitems:\n- kind: A\n"+seal)
+	mentions(t, err, "SOPS")
+}

@@ -1,6 +1,7 @@
 package upsert
 
 import (
+	"cmp"
 	"errors"
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
@@ -119,7 +120,7 @@ func (r *run) visitWrapper(in *input, wrapper *resource, itemType yaml.TypeMeta)
 		return nil
 	}
 	out := in.draft.writable(wrapper.root, mapping)
-	err := in.draft.setField(out, &items, edited)
+	err := cmp.Or(checkUnencrypted(&wrapper.reader, wrapper.root), in.draft.setField(out, &items, edited))
 	if err == nil {
 		out, err = in.draft.replace(wrapper.root, out)
 	}

@@ -1,6 +1,10 @@
 package upsert
 
-import "sigs.k8s.io/kustomize/kyaml/yaml"
+import (
+	"cmp"
+
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+)
 
 // workspace is the memory that the edits of one run use in turn, so that each need not allocate it.
 // Only the anchors carry meaning from one input to the next.
@@ -118,6 +122,7 @@ func (r *run) runOperation(in *input, res *resource, e *resourceEdit, parent vie
 	res.reader = e.space.reader
 	if edited != nil {
 		edited, err = in.draft.replace(res.root, edited)
+		err = cmp.Or(err, checkUnencrypted(&res.reader, res.root))
 	}
 	if err := root.locate(&res.reader, err); err != nil {
 		failure := asError(err)

@@ -126,3 +126,8 @@ func (res *resource) wraps() (implied yaml.TypeMeta, ok bool) {
 	}
 	return yaml.TypeMeta{APIVersion: res.fact(apiVersionFact), Kind: kind}, true
 }
+
+// isEncrypted reports whether SOPS has sealed a document with a checksum.
+func isEncrypted(r *reader, document view) bool {
+	return r.lookup(document, "sops", "mac").shape() != null
+}

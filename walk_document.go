@@ -46,6 +46,9 @@ func (w *walker) intoDocument(at *place, s *step, rest []*step) (*yaml.Node, err
 	if edited == nil {
 		return nil, err
 	}
+	if err := checkUnencrypted(w.reader, inner.view); err != nil {
+		return nil, err
+	}
 	open.root, err = open.draft.replace(inner.view, edited)
 	if err != nil {
 		return nil, err
@@ -158,4 +161,14 @@ func (o *openStrings) closeBefore(op *operation) error {
 
 func (o *openStrings) mayRead(p predicate) bool {
 	return slices.ContainsFunc(o.edited, func(s *openString) bool { return s.field == p.key[len(p.key)-1] })
+}
+
+// checkUnencrypted refuses a change to a document that SOPS has encrypted. Its checksum covers
+// every value, also those that are not encrypted.
+func checkUnencrypted(r *reader, document view) error {
+	if !isEncrypted(r, document) {
+		return nil
+	}
+	return refuse(ErrAmbiguous, "the document is encrypted with SOPS, and would no longer decrypt after a change; "+
+		"decrypt it, edit it and encrypt it again, or exclude it")
 }
