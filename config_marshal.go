@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 
+	"sigs.k8s.io/kustomize/kyaml/resid"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 )
 
@@ -65,6 +66,9 @@ func (s *Selector) read(target *yaml.Node, err error) error {
 func (u *Upsert) toNode() (*yaml.Node, error) {
 	operations := newList()
 	for i, op := range u.operations {
+		if op.namespace != resid.DefaultNamespace {
+			return nil, &Error{Operation: i, Path: op.path, Input: -1, Err: errors.New("InNamespace has no form in a config")}
+		}
 		out := newMapping()
 		for _, f := range operationFields {
 			value, err := f.write(op)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 
+	"sigs.k8s.io/kustomize/kyaml/resid"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 )
 
@@ -14,10 +15,13 @@ type operation struct {
 	path  string
 	steps []*step
 
+	// namespace is that of a resource which names none. It is empty if it is not known.
+	namespace string
+
 	writesPorts bool // A value has a container's port, which may collide with one of another container.
 
 	// edits holds a *compiledEdit for each typing of the lists that the operation has reached.
-	edits sync.Map
+	edits *sync.Map
 }
 
 type compiledEdit struct {
@@ -30,7 +34,7 @@ func newOperation(path string, opts []Option) (*operation, error) {
 	if err != nil {
 		return nil, err
 	}
-	op := &operation{path: path, steps: steps}
+	op := &operation{path: path, steps: steps, namespace: resid.DefaultNamespace, edits: new(sync.Map)}
 	for _, opt := range opts {
 		if opt == nil {
 			return nil, errors.New("an option is nil")
@@ -97,16 +101,18 @@ func (op *operation) editFor(t typing) (*listEdit, error) {
 // adds reports whether the operation has a reason to create what is missing on its path.
 func (op *operation) adds() bool { return len(op.edit.values) > 0 }
 
-func (op *operation) selects(res *resource) bool {
-	if !op.target.matches(res) {
-		return false
-	}
-	for i := range op.exclude {
-		if op.exclude[i].matches(res) {
-			return false
+func (op *operation) judge(res *resource) verdict {
+	result := op.target.judge(res, op.namespace)
+	for i := 0; i < len(op.exclude) && result != rejected; i++ {
+		switch op.exclude[i].judge(res, op.namespace) {
+		case accepted:
+			result = rejected
+		case undecided:
+			result = undecided
+		case rejected:
 		}
 	}
-	return true
+	return result
 }
 
 // maySelect reports whether the operation may select a resource of which only the kind is known.

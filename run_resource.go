@@ -87,6 +87,9 @@ func (r *run) visitResource(in *input, res *resource, parent view) *yaml.Node {
 	return e.edited
 }
 
+var errNoNamespace = refuse(ErrAmbiguous, "the operation goes by namespace, but the resource names none, and gets one only later; "+
+	"say which with --namespace, or select by something else")
+
 // runOperation runs operation i, if it selects the resource.
 func (r *run) runOperation(in *input, res *resource, e *resourceEdit, parent view, i int) *Error {
 	op := r.chain.operations[i]
@@ -95,7 +98,8 @@ func (r *run) runOperation(in *input, res *resource, e *resourceEdit, parent vie
 			return asError(err)
 		}
 	}
-	selected := op.selects(res)
+	selection := op.judge(res)
+	selected := selection != rejected
 	var meta yaml.TypeMeta
 	if selected {
 		meta = res.typeMeta()
@@ -120,6 +124,9 @@ func (r *run) runOperation(in *input, res *resource, e *resourceEdit, parent vie
 	e.space.reader = res.reader
 	edited, err := r.walk(e.space, i, &root, meta)
 	res.reader = e.space.reader
+	if selection == undecided && (edited != nil || err != nil) {
+		edited, err = nil, errNoNamespace
+	}
 	if edited != nil {
 		edited, err = in.draft.replace(res.root, edited)
 		err = cmp.Or(err, checkUnencrypted(&res.reader, res.root))

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/kio"
+	"sigs.k8s.io/kustomize/kyaml/resid"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 )
 
@@ -81,7 +82,7 @@ func Kind(pattern string) SelectorOption { return clause{kindField, pattern} }
 func Name(pattern string) SelectorOption { return clause{nameField, pattern} }
 
 // Namespace matches the current or the original namespace. No namespace counts as "default",
-// except on the built-in kinds that are cluster-scoped.
+// except on the built-in kinds that are cluster-scoped. See also [Upsert.InNamespace].
 func Namespace(pattern string) SelectorOption { return clause{namespaceField, pattern} }
 
 // Labels matches by a Kubernetes label selector, such as "tier in (web,api),!canary".
@@ -142,7 +143,7 @@ func (s Selector) Filter(nodes []*yaml.RNode) ([]*yaml.RNode, error) {
 func (s *Selector) test(node *yaml.RNode) (bool, *Error) {
 	var res resource
 	res.root = res.reader.open(rootOf(node))
-	matched := s.failure == nil && s.matches(&res)
+	matched := s.failure == nil && s.judge(&res, resid.DefaultNamespace) == accepted
 	if res.reader.err != nil {
 		failure := res.reader.locatedError()
 		failure.Resource = res.id()

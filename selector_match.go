@@ -1,6 +1,7 @@
 package upsert
 
 import (
+	"cmp"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/labels"
@@ -18,29 +19,51 @@ type requirement struct {
 	metadata string // The field of metadata that it is about.
 }
 
-func (s *Selector) matches(res *resource) bool {
+// verdict is whether a resource is selected.
+type verdict uint8
+
+const (
+	rejected verdict = iota
+	accepted
+	undecided // It depends on a namespace that the resource does not name.
+)
+
+// judge applies s to a resource. One without a namespace counts as being in the assumed one,
+// which is empty if it is not known.
+func (s *Selector) judge(res *resource, assumed string) verdict {
+	result := accepted
 	for _, p := range s.patterns {
 		current := res.fact(p.fact)
-		if p.matches(current) {
+		if p.fact == namespaceFact {
+			current = cmp.Or(current, assumed)
+		}
+		unknown := p.fact == namespaceFact && current == ""
+		if !unknown && p.matches(current) {
 			continue
 		}
-		if original := res.fact(p.fact.original()); original == current || !p.matches(original) {
-			return false
+		if original := res.fact(p.fact.original()); original != "" && original != current && p.matches(original) {
+			continue
+		}
+		if !unknown {
+			return rejected
+		}
+		if !p.matchesAnyWord {
+			result = undecided
 		}
 	}
 	for i := range s.requirements {
 		q := &s.requirements[i]
 		label := res.reader.lookup(res.root, yaml.MetadataField, q.metadata, q.Key())
 		if !q.Matches(oneLabel{label.node}) {
-			return false
+			return rejected
 		}
 	}
 	for _, test := range s.tests {
 		if res.root.node == nil || !test(yaml.NewRNode(res.root.node)) {
-			return false
+			return rejected
 		}
 	}
-	return true
+	return result
 }
 
 // admitsKind reports whether s may match a resource of which only the kind is known.

@@ -13,6 +13,8 @@ type textPattern struct {
 	words  []string // A match starts with one of these.
 	rest   patternRest
 	regexp *regexp.Regexp // For restMatches.
+
+	matchesAnyWord bool // It is .* or .+
 }
 
 // patternRest is what may follow a pattern's words.
@@ -26,7 +28,7 @@ const (
 
 func compileTextPattern(text string) (*textPattern, error) {
 	tree, err := syntax.Parse(text, syntax.Perl)
-	p := new(textPattern)
+	p := &textPattern{matchesAnyWord: text == ".*" || text == ".+"}
 	if err == nil {
 		p.words, p.rest = leadingWords(tree)
 	}

@@ -77,7 +77,7 @@ func (res *resource) read(f fact) string {
 		if openapi.IsCertainlyClusterScoped(res.typeMeta()) {
 			return resid.TotallyNotANamespace
 		}
-		return cmp.Or(res.text(yaml.MetadataField, yaml.NamespaceField), resid.DefaultNamespace)
+		return res.text(yaml.MetadataField, yaml.NamespaceField)
 	case originalNameFact:
 		return cmp.Or(res.oldest(previousNames), res.fact(nameFact))
 	default:

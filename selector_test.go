@@ -103,3 +103,32 @@ func TestWhereSeesEarlierOperations(t *testing.T) {
 	u := upsert.Chain(must(config(`{path: s.json(), values: [2]}`)), must(upsert.New("l", upsert.Target(edited), upsert.Values(1))))
 	same(t, "result", "s: '[1,2]'\nl:\n- 1\n", must(rewrite(u, "s: '[1]'\n")))
 }
+
+func TestUnknownNamespace(t *testing.T) {
+	for _, c := range []struct{ selectors, input, want string }{
+		{`target: {namespace: a}`, `{kind: A}`, "refused"},
+		{`exclude: [{namespace: a}]`, `{kind: A}`, "refused"},
+		{`target: {namespace: a}`, `{kind: A, l: [x]}`, "left"},
+		{`target: {namespace: a, kind: B}`, `{kind: A}`, "left"},
+		{`target: {namespace: a}, exclude: [{kind: A}]`, `{kind: A}`, "left"},
+		{`exclude: [{namespace: a}, {kind: A}]`, `{kind: A}`, "left"},
+		{`exclude: [{namespace: a, kind: B}]`, `{kind: A}`, "edited"},
+		{`target: {namespace: ".*"}`, `{kind: A}`, "edited"},
+		{`exclude: [{namespace: a}]`, `{kind: A, metadata: {namespace: b}}`, "edited"},
+	} {
+		u := must(config("{path: l, values: [x], " + c.selectors + "}"))
+		report, err := apply(t, u.InNamespace(""), parse(t, c.input), true)
+		got := "left"
+		if err != nil {
+			got = "refused"
+			mentions(t, err, "--namespace")
+		} else if len(report.Changes) > 0 {
+			got = "edited"
+		}
+		same(t, c.selectors+" on "+c.input, c.want, got)
+	}
+
+	u := must(config(`{target: {namespace: a}, path: l, values: [x]}`))
+	report := must(upsert.Chain(u, u.InNamespace("a")).Plan(parse(t, "kind: A")))
+	same(t, "each operation keeps its namespace in a chain", []string{`1 A (no name): added "x" to l`}, lines(report))
+}

@@ -107,6 +107,21 @@ func (u *Upsert) orZero() *Upsert {
 	return u
 }
 
+// InNamespace returns the same operations for resources that will be deployed to the namespace,
+// unless they name their own. Without it, such a resource counts as "default", as in kustomize.
+//
+// An empty namespace means that it is not known. It is then an [ErrAmbiguous] if the namespace
+// decides whether a resource changes.
+func (u *Upsert) InNamespace(namespace string) *Upsert {
+	var operations []*operation
+	for _, op := range u.orZero().operations {
+		placed := *op
+		placed.namespace = namespace
+		operations = append(operations, &placed)
+	}
+	return newUpsert(operations)
+}
+
 // Paths returns the path of each operation, by the index that reports and errors use.
 func (u *Upsert) Paths() []string {
 	var paths []string

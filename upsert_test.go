@@ -212,6 +212,7 @@ func TestGolden(t *testing.T) {
 			nodes := parse(t, files["input.yaml"])
 			u, err := upsert.FromConfig(yaml.MustParse(files["config.yaml"]))
 			if err == nil {
+				u = u.InNamespace(strings.TrimSpace(strings.TrimPrefix(files["flags"], "--namespace"))) // As the command does.
 				_, err = apply(t, u, nodes, !strings.Contains(files["config.yaml"], "allowDuplicates: true"))
 			}
 			if words, ok := files["error"]; ok {

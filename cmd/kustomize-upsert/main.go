@@ -12,8 +12,9 @@ import (
 	"runtime"
 	"runtime/debug"
 	"slices"
-	"strings"
 	"syscall"
+
+	"github.com/spf13/pflag"
 )
 
 const usage = `kustomize-upsert adds to lists in Kubernetes YAML: it appends if the list exists,
@@ -26,6 +27,9 @@ Usage:
   kustomize-upsert < RESOURCE_LIST           run as a KRM function
   kustomize-upsert --install                 install as a kustomize exec plugin
   kustomize-upsert --help | --version
+
+Flags:
+  -n, --namespace NS  the namespace of the resources that name none
 
 CONFIG holds one or more UpsertTransformer documents. Without a FILE, or for "-",
 manifests are read from standard input. A PATH is a file or a folder.
@@ -89,60 +93,83 @@ func splitErrors(err error) (all []error) {
 	return all
 }
 
-func (c *command) dispatch(args []string) error {
-	var names []string
-	check, write := false, false
-	for i, arg := range args {
-		if arg == "--" {
-			names = append(names, args[i+1:]...)
-			break
-		}
-		switch {
-		case arg == "--help" || arg == "-h":
-			c.print(usage)
-			return nil
-		case arg == "--version":
-			c.print(describeBuild())
-			return nil
-		case arg == "--install" && len(args) == 1:
-			return c.install()
-		case arg == "--check":
-			check = true
-		case arg == "-w":
-			write = true
-		case strings.HasPrefix(arg, "-") && arg != standardInput:
-			return misuse("unexpected flag " + arg)
-		default:
-			names = append(names, arg)
-		}
-	}
+// options is the command line.
+type options struct {
+	help, version, install bool
+	check, write           bool
+	namespace              string
+	names                  []string // The config, and then the files or folders.
+}
 
-	switch {
-	case len(names) == 0 && (check || write || isTerminal(c.stdin)):
-		return misuse("no CONFIG is given")
-	case len(names) == 0:
-		return c.function()
-	case check && write:
-		return misuse("--check changes nothing, so it cannot go with -w")
+func parseOptions(args []string) (options, error) {
+	var o options
+	flags := pflag.NewFlagSet("kustomize-upsert", pflag.ContinueOnError)
+	flags.SetOutput(io.Discard) // The usage above describes the flags.
+	flags.BoolVarP(&o.help, "help", "h", false, "")
+	flags.BoolVar(&o.version, "version", false, "")
+	flags.BoolVar(&o.install, "install", false, "")
+	flags.BoolVar(&o.check, "check", false, "")
+	flags.BoolVarP(&o.write, "write", "w", false, "")
+	flags.StringVarP(&o.namespace, "namespace", "n", "", "")
+	if err := flags.Parse(args); err != nil {
+		return o, misuse(err.Error())
 	}
-	config, paths := names[0], names[1:]
+	o.names = flags.Args()
+	switch {
+	case o.install && len(args) > 1:
+		return o, misuse("--install goes with nothing else")
+	case o.check && o.write:
+		return o, misuse("--check changes nothing, so it cannot go with -w")
+	}
+	return o, nil
+}
+
+func (c *command) dispatch(args []string) error {
+	o, err := parseOptions(args)
+	switch {
+	case err != nil:
+		return err
+	case o.help:
+		c.print(usage)
+		return nil
+	case o.version:
+		c.print(describeBuild())
+		return nil
+	case o.install:
+		return c.install()
+	case len(o.names) == 0 && (len(args) > 0 || isTerminal(c.stdin)):
+		return misuse("no CONFIG is given")
+	case len(o.names) == 0:
+		return c.function()
+	}
+	return c.edit(o)
+}
+
+// edit runs a config over the manifests that the command line names.
+func (c *command) edit(o options) error {
+	config, paths := o.names[0], o.names[1:]
 	if len(paths) == 0 {
 		paths = []string{standardInput}
 	}
 	switch readsStdin := slices.Contains(paths, standardInput); {
-	case readsStdin && write:
+	case readsStdin && o.write:
 		return misuse("-w needs a PATH, and cannot edit standard input")
 	case readsStdin && config == standardInput:
 		return errors.New("standard input is the config, so name a file for the manifests")
 	}
 
 	chain, err := c.readConfig(config)
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
-	case check:
+	}
+	// kustomize sets this variable for an exec plugin. There, no namespace means "default".
+	if _, isPlugin := os.LookupEnv("KUSTOMIZE_PLUGIN_CONFIG_ROOT"); o.namespace != "" || !isPlugin {
+		chain = chain.InNamespace(o.namespace)
+	}
+	switch {
+	case o.check:
 		return c.check(chain.Stream(), config, paths)
-	case write:
+	case o.write:
 		return c.editInPlace(chain.Stream(), config, paths)
 	}
 	return c.transform(chain.Stream(), paths)

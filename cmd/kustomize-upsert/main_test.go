@@ -85,7 +85,8 @@ func TestGolden(t *testing.T) {
 		}
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			inFolder(t, files)
-			got := call("", "config.yaml", "input.yaml")
+			flags := strings.Fields(files["flags"])
+			got := call("", append(flags, "config.yaml", "input.yaml")...)
 			if words, ok := files["error"]; ok {
 				refused(t, got, strings.Split(strings.TrimSpace(words), "\n")...)
 				return
@@ -97,7 +98,7 @@ func TestGolden(t *testing.T) {
 				same(t, "data", data(t, files["want.yaml"]), data(t, got.Stdout))
 			}
 			if !strings.Contains(files["config.yaml"], "allowDuplicates: true") {
-				same(t, "a second run", got.Stdout, call(got.Stdout, "config.yaml").Stdout)
+				same(t, "a second run", got.Stdout, call(got.Stdout, append(flags, "config.yaml")...).Stdout)
 			}
 		})
 	}
@@ -264,4 +265,11 @@ func FuzzStream(f *testing.F) {
 			same(t, "documents in "+got.Stdout, want, documents)
 		}
 	})
+}
+
+func TestPluginKeepsTheDefaultNamespace(t *testing.T) {
+	inFolder(t, map[string]string{"c": "spec: {operations: [{target: {namespace: default}, path: l, values: [x]}]}"})
+	refused(t, call(plain, "c"), "--namespace")
+	t.Setenv("KUSTOMIZE_PLUGIN_CONFIG_ROOT", ".")
+	same(t, "outcome", outcome{Stdout: edited}, call(plain, "c"))
 }
