@@ -107,3 +107,15 @@ func eachDocument(text []byte, read func(document []byte) *Error) (count int, er
 	}
 	return count, nil
 }
+
+// parseDocuments returns the root of each document of a file.
+func parseDocuments(text []byte) (roots []*yaml.Node, err error) {
+	_, err = eachDocument(text, func(text []byte) *Error {
+		doc, failure := parseDocument(text)
+		if failure == nil && doc.root != nil {
+			roots = append(roots, doc.root)
+		}
+		return failure
+	})
+	return roots, err
+}

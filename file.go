@@ -13,6 +13,7 @@ type File struct {
 	original []byte
 	text     []byte // As UTF-8.
 	batches  []editBatch
+	path     string // Of the Manifest that it comes from, if there is one.
 }
 
 // editBatch is the edits of one stretch of a file, packed, since a file may have millions.

@@ -128,31 +128,64 @@ func mentionsWrapper(text []byte) bool {
 	}
 }
 
-var kindLine = regexp.MustCompile(`(?m)^["']?kind["']?[ \t]*:`)
-
-// HasKind reports whether any document of a file has a kind at its top level, whether or not
-// the file parses. It tells manifests from the other YAML and JSON files of a repository.
-func HasKind(text []byte) bool {
+// hasKind reports whether any document of a file has a kind at its top level. It parses nothing,
+// so it also works on a file that is broken or very large.
+func hasKind(text []byte) bool {
 	text, err := toUTF8(text)
 	if err != nil || !bytes.Contains(text, []byte(yaml.KindField)) {
 		return false
 	}
 	for p := range splitFile(text) {
-		if p.kind == documentPiece && hasKind(text[p.from:p.to]) {
+		if p.kind == documentPiece && documentHasKind(text[p.from:p.to]) {
 			return true
 		}
 	}
 	return false
 }
 
-func hasKind(document []byte) bool {
-	if o := outlineOf(document, false); o.certain || o.kinds > 0 {
+func documentHasKind(text []byte) bool {
+	if hasMarker(text, documentStart) {
+		text = text[len(documentStart):]
+	}
+	if o := outlineOf(text, false); o.certain || o.kinds > 0 {
 		return o.kinds > 0
 	}
-	if len(document) <= maxResource {
-		if doc, err := parseDocument(document); err == nil {
-			return valueAt(doc.root, yaml.KindField) != nil
-		}
+	start := skipFiller(text, 0)
+	switch {
+	case bytes.HasPrefix(text[start:], []byte("[")):
+		return false
+	case bytes.HasPrefix(text[start:], []byte("{")) && !bytes.HasPrefix(text[start:], []byte("{{")):
+		return flowHasKind(text[start:])
 	}
-	return kindLine.Match(document)
+	return kindLine.Match(text)
+}
+
+// kindLine also takes a top-level << for a kind, since it may supply one.
+var kindLine = regexp.MustCompile(`(?m)^(\? +kind\b|(["']?kind["']?|<<)[ \t]*:)`)
+
+// flowHasKind looks for the key in a flow mapping, or in JSON, that may be broken.
+// It goes by brackets and double quotes alone.
+func flowHasKind(text []byte) bool {
+	depth := 0
+	for offset := 0; offset < len(text); {
+		end := offset + 1
+		switch c := text[offset]; {
+		case c == '{', c == '[':
+			depth++
+		case c == '}', c == ']':
+			depth--
+		case c == '"':
+			end, _ = quotedEnd(text, offset)
+		default:
+			for isWordByte(c) && end < len(text) && isWordByte(text[end]) {
+				end++
+			}
+		}
+		isKind := depth == 1 && string(simpleWord(text[offset:end])) == yaml.KindField
+		if isKind && bytes.HasPrefix(text[skipBlanks(text, end):], []byte(":")) {
+			return true
+		}
+		offset = end
+	}
+	return false
 }

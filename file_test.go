@@ -92,21 +92,6 @@ func TestFileRefusals(t *testing.T) {
 	same(t, "whether a List may be larger", true, list == must(rewrite(must(config(addToA)), list)))
 }
 
-func TestHasKind(t *testing.T) {
-	for text, want := range map[string]bool{
-		"a: 1\n---\nkind: A":             true,
-		`{"kind": "A", "a": }}`:          true,
-		"a: {{ b }} c\nkind: A":          true,
-		"? kind\n: A":                    true,
-		"a:\n  kind: A":                  false,
-		"- kind: A":                      false,
-		"{ // c\n \"a\": {\"kind\": 1}}": false,
-		"s: |\n  kind: A\n\tb":           false,
-	} {
-		same(t, text, want, upsert.HasKind([]byte(text)))
-	}
-}
-
 func TestSOPS(t *testing.T) {
 	const seal = "sops: {mac: ENC}\n"
 	runEdits(t, []edit{

@@ -16,12 +16,19 @@ type run struct {
 	keepGoing bool   // A resource that fails does not end the run.
 	bareNodes bool   // Paths start at the nodes themselves, of any shape, even if they are wrappers.
 	rootType  typing // What is known of a node whose own type is unknown.
+	scope     fileScope
 
 	changes  []Change
 	failures []*Error
 	roots    []*yaml.Node // By input: its replacement, or nil.
 	items    []editedItem
 	space    *workspace // Nil until an operation selects something, so that other input costs no allocation.
+}
+
+// fileScope is what a file's place in a repository says about it. It is zero except for a kustomization.
+type fileScope struct {
+	implied    yaml.TypeMeta // Its type, which it may leave out.
+	onlyByKind bool          // Only the operations whose target has a kind may edit it.
 }
 
 // editedItem is a changed resource inside a wrapper, with the node that its changes show.

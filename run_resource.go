@@ -93,6 +93,9 @@ var errNoNamespace = refuse(ErrAmbiguous, "the operation goes by namespace, but 
 // runOperation runs operation i, if it selects the resource.
 func (r *run) runOperation(in *input, res *resource, e *resourceEdit, parent view, i int) *Error {
 	op := r.chain.operations[i]
+	if r.scope.onlyByKind && !op.target.asksKind() {
+		return nil
+	}
 	if e.edited != nil && op.anySelector(func(s *Selector) bool { return len(s.tests) > 0 }) {
 		if err := e.space.strings.closeAll(); err != nil {
 			return asError(err)

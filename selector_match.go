@@ -76,6 +76,10 @@ func (s *Selector) onlyAsksKind() bool {
 	return len(s.tests) == 0 && !slices.ContainsFunc(s.clauses, func(c clause) bool { return c.field != kindField })
 }
 
+func (s *Selector) asksKind() bool {
+	return slices.ContainsFunc(s.clauses, func(c clause) bool { return c.field == kindField })
+}
+
 // asksType reports whether s asks for a kind, a group or a version.
 func (s *Selector) asksType() bool {
 	return slices.ContainsFunc(s.clauses, func(c clause) bool {

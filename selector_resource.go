@@ -42,6 +42,9 @@ const (
 	previousNamespaces = "internal.config.kubernetes.io/previousNamespaces"
 )
 
+// kustomizeGroup is the API group of a kustomization, which is in no namespace.
+const kustomizeGroup = "kustomize.config.k8s.io"
+
 // resource reads each fact about a node once, and only if it is asked for.
 type resource struct {
 	reader  reader
@@ -74,7 +77,7 @@ func (res *resource) read(f fact) string {
 	case nameFact:
 		return res.text(yaml.MetadataField, yaml.NameField)
 	case namespaceFact:
-		if openapi.IsCertainlyClusterScoped(res.typeMeta()) {
+		if openapi.IsCertainlyClusterScoped(res.typeMeta()) || res.fact(groupFact) == kustomizeGroup {
 			return resid.TotallyNotANamespace
 		}
 		return res.text(yaml.MetadataField, yaml.NamespaceField)

@@ -55,7 +55,7 @@ func (r *run) rewrite(doc *Document, part resourceText) ([]byte, []byteEdit) {
 		return doc.text, nil
 	}
 	in := input{index: part.document, node: yaml.NewRNode(doc.root)}
-	var itemType yaml.TypeMeta
+	itemType := r.scope.implied
 	if part.itemOf != nil {
 		itemType = *part.itemOf
 	}

@@ -28,25 +28,29 @@ func (u *Upsert) Rewrite(text []byte) ([]byte, Report, error) {
 		return nil, Report{}, joinErrors(failures)
 	}
 	report.Changes = result.changes
-	file := File{text, job.text, result.edits}
+	file := File{original: text, text: job.text, batches: result.edits}
 	return file.Bytes(), report, nil
 }
 
 // RewriteFile is [Upsert.Rewrite] for one file of a stream. To save memory, it builds no report
 // and does not copy text, which must not change while the result is in use.
-func (s *Stream) RewriteFile(text []byte) (*File, error) {
-	job := fileJob{stream: s}
+func (s *Stream) RewriteFile(text []byte) (*File, error) { return s.rewriteFile(text, fileScope{}) }
+
+func (s *Stream) rewriteFile(text []byte, scope fileScope) (*File, error) {
+	job := fileJob{stream: s, scope: scope}
 	result := job.run(text)
 	if len(result.failures) > 0 {
 		return nil, result.failures[0]
 	}
-	return &File{text, job.text, result.edits}, nil
+	return &File{original: text, text: job.text, batches: result.edits}, nil
 }
 
 // PlanFile returns the changes that [Stream.RewriteFile] would make. Like [Upsert.Plan],
 // it goes on past a resource that fails, and returns all the errors joined.
-func (s *Stream) PlanFile(text []byte) ([]Change, error) {
-	job := fileJob{stream: s, reports: true, keepGoing: true}
+func (s *Stream) PlanFile(text []byte) ([]Change, error) { return s.planFile(text, fileScope{}) }
+
+func (s *Stream) planFile(text []byte, scope fileScope) ([]Change, error) {
+	job := fileJob{stream: s, scope: scope, reports: true, keepGoing: true}
 	result := job.run(text)
 	return result.changes, joinErrors(result.failures)
 }
@@ -54,6 +58,7 @@ func (s *Stream) PlanFile(text []byte) ([]Change, error) {
 // fileJob is one call on one file. It holds text and edits, and each tree only while it is edited.
 type fileJob struct {
 	stream    *Stream
+	scope     fileScope
 	reports   bool
 	keepGoing bool
 
@@ -130,6 +135,7 @@ func (j *fileJob) runBatch(batch []resourceText) (result fileResult) {
 	for _, part := range batch {
 		r := j.stream.newRun()
 		r.reports, r.keepGoing, r.space = j.reports, j.keepGoing, space
+		r.scope = j.scope
 		space.anchors = anchorLog{}
 		for _, e := range j.edit(&r, part) {
 			edits.add(part.from, e)
@@ -160,7 +166,7 @@ func (j *fileJob) edit(r *run, part resourceText) []byteEdit {
 		r.failures = append(r.failures, asError(errTooLarge))
 		return nil
 	}
-	if r.chain.skips(text, part.afterDash) {
+	if r.chain.skips(text, part.afterDash) || j.scope.onlyByKind && !r.chain.targetsKind(j.scope.implied.Kind) {
 		return nil
 	}
 	doc, failure := parseDocument(text)
@@ -184,4 +190,9 @@ func (u *Upsert) skips(text []byte, afterDash bool) bool {
 		return false
 	}
 	return !slices.ContainsFunc(u.operations, func(op *operation) bool { return op.maySelect(kind) })
+}
+
+// targetsKind reports whether the target of any operation has a kind that matches this one.
+func (u *Upsert) targetsKind(kind string) bool {
+	return slices.ContainsFunc(u.operations, func(op *operation) bool { return op.target.asksKind() && op.target.admitsKind(kind) })
 }

@@ -8,24 +8,12 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
-	"slices"
 	"strings"
 	"syscall"
-
-	"github.com/upsert/upsert"
 )
 
-// editInPlace writes nothing until every file has succeeded.
-func (c *command) editInPlace(stream *upsert.Stream, config string, paths []string) error {
-	files, unread := c.collect(config, paths)
-	if err := errors.Join(unread, rewrite(stream, files)); err != nil {
-		return err
-	}
-	if err := c.finish(stream); err != nil {
-		return err
-	}
-	files = slices.DeleteFunc(files, func(f *file) bool { return !f.edited.Changed() })
-
+// write replaces the files by their edited text, and names them.
+func (c *command) write(files []*file) error {
 	// An interrupt now would leave temporary files behind, so it is dropped.
 	interrupts := make(chan os.Signal, 1)
 	signal.Notify(interrupts, os.Interrupt, syscall.SIGTERM)
@@ -64,17 +52,17 @@ func replaceAll(files []*file) (done []string, err error) {
 		return nil, err
 	}
 	for i, f := range files {
-		if err := rename(temps[i], realPath(f.name)); err != nil {
+		if err := rename(temps[i], f.Path); err != nil {
 			return done, f.blame(err)
 		}
-		done = append(done, f.name)
+		done = append(done, f.Name)
 	}
 	return done, nil
 }
 
 // stage writes the edited text to a temporary file beside the real one.
 func stage(f *file) (temp string, err error) {
-	path := realPath(f.name)
+	path := f.Path
 	info, err := os.Stat(path)
 	if err != nil || !info.Mode().IsRegular() {
 		return "", errors.New("it is not a regular file, so it cannot be edited in place")
@@ -83,7 +71,7 @@ func stage(f *file) (temp string, err error) {
 	if err != nil {
 		return "", err
 	}
-	if !bytes.Equal(now, f.text) {
+	if !bytes.Equal(now, f.Text) {
 		return "", errors.New("another program has changed it meanwhile; run again")
 	}
 	return writeBeside(path, f.edited.Bytes(), info.Mode(), info)

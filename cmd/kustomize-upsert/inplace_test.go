@@ -26,7 +26,7 @@ func folder() map[string]string {
 }
 
 const (
-	addToAll = "kind: UpsertTransformer\nspec: {operations: [{path: l, values: [x], required: true, exclude: [{kind: Kustomization}]}]}\n"
+	addToAll = "kind: UpsertTransformer\nspec: {operations: [{path: l, values: [x], required: true}]}\n"
 	plain    = "kind: A\n"
 	edited   = "kind: A\nl:\n- x\n"
 )
@@ -44,14 +44,15 @@ func TestFolders(t *testing.T) {
 		"chart/Chart.yaml":              "name: a\n",
 		"chart/templates/deep/d.yaml":   "kind: A\n{{ if }}",
 		"templates/e.yaml":              plain,
-		"overlay/kustomization.yaml":    "kind: Kustomization\nlater: 1\npatches: [{path: patches/f.yaml}, {path: ../g.yaml}]\npatchesStrategicMerge: [./h.yaml]",
+		"overlay/kustomization.yaml":    "kind: Kustomization\nlater: 1\nresources: [patches/resource.yaml]\npatches: [{path: patches/f.yaml}, {path: ../g.yaml}]\npatchesStrategicMerge: [./h.yaml]",
 		"overlay/patches/f.yaml":        plain,
 		"overlay/h.yaml":                plain,
+		"overlay/patches/unlisted.yaml": plain,
 		"g.yaml":                        plain,
 		"overlay/patches/resource.yaml": plain,
 	}
 	inFolder(t, files)
-	const passed = "kustomize-upsert: passed over chart/templates/deep/d.yaml (a chart's template), g.yaml (a patch), overlay/h.yaml (a patch), overlay/patches/f.yaml (a patch)\n"
+	const passed = "kustomize-upsert: passed over overlay/patches/unlisted.yaml, which no kustomization lists; to edit it, name it\n"
 	names := []string{"a.yaml", "deep/b.JSON", "overlay/patches/resource.yaml", "templates/e.yaml"}
 
 	const due = `:1: A (no name): added "x" to l` + "\n"
@@ -66,7 +67,7 @@ func TestFolders(t *testing.T) {
 	same(t, "files", want, folder())
 	same(t, "time of an unchanged file", long.Unix(), must(os.Stat("done.yml")).ModTime().Unix())
 
-	same(t, "named files", outcome{0, "values.yaml\n", "kustomize-upsert: passed over overlay/h.yaml (a patch)\n"},
+	same(t, "named files", outcome{0, "values.yaml\n", ""},
 		call("", "-w", "upsert.yaml", "upsert.yaml", "overlay/h.yaml", "values.yaml"))
 }
 
@@ -106,7 +107,10 @@ func TestFailedWrite(t *testing.T) {
 	inFolder(t, files)
 
 	result := must(must(upsert.ParseConfig([]byte(addToAll))).Stream().RewriteFile([]byte(plain)))
-	done, err := replaceAll([]*file{{"a.yaml", []byte(plain), result}, {"b.yaml", []byte("older"), result}})
+	done, err := replaceAll([]*file{
+		{upsert.Manifest{Name: "a.yaml", Path: "a.yaml", Text: []byte(plain)}, result},
+		{upsert.Manifest{Name: "b.yaml", Path: "b.yaml", Text: []byte("older")}, result},
+	})
 	same(t, "done", nil, done)
 	same(t, "error", "b.yaml: another program has changed it meanwhile; run again", err.Error())
 	same(t, "files after a failure to stage", files, folder())
@@ -121,4 +125,13 @@ func TestFailedWrite(t *testing.T) {
 	same(t, "outcome", outcome{2, "a.yaml\n", "kustomize-upsert: b.yaml: busy\nkustomize-upsert: only these files were changed: a.yaml\n"}, call("", "-w", "c", "."))
 	files["a.yaml"] = edited
 	same(t, "files after a failure to rename", files, folder())
+}
+
+func TestLinksOutOfThePaths(t *testing.T) {
+	inFolder(t, map[string]string{"c": addToAll, "in/a.yaml": plain, "out/b.yaml": plain})
+	if err := os.Symlink("../out/b.yaml", "in/link.yaml"); err != nil {
+		t.Skip(err)
+	}
+	same(t, "found", outcome{Stdout: "in/a.yaml\n"}, call("", "-w", "c", "in"))
+	same(t, "named", outcome{Stdout: "in/link.yaml\n"}, call("", "-w", "c", "in/link.yaml"))
 }

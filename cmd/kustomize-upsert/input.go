@@ -17,8 +17,7 @@ const (
 
 // file is one input.
 type file struct {
-	name   string // As the user would write it.
-	text   []byte
+	upsert.Manifest
 	edited *upsert.File
 }
 
@@ -29,42 +28,30 @@ func (f *file) blame(err error) error {
 	}
 	var all []error
 	for _, one := range splitErrors(err) {
-		all = append(all, fmt.Errorf("%s: %w", f.name, one))
+		all = append(all, fmt.Errorf("%s: %w", f.Name, one))
 	}
 	return errors.Join(all...)
 }
 
 // readFile reads a file or standard input, and counts it against the limit.
 func (c *command) readFile(name string) (*file, error) {
-	f, err := c.peekFile(name)
-	if err != nil {
-		return nil, err
-	}
-	return f, c.count(f)
-}
-
-// peekFile reads up to one byte more than the limit allows.
-func (c *command) peekFile(name string) (*file, error) {
-	f, in := &file{name: "standard input"}, c.stdin
+	f, in := new(file), c.stdin
+	f.Name = "standard input"
 	if name != standardInput {
 		opened, err := os.Open(name)
 		if err != nil {
 			return nil, err
 		}
 		defer func() { _ = opened.Close() }()
-		f.name, in = name, opened
+		f.Name, in = name, opened
 	}
 	var err error
-	f.text, err = readAll(in, maxInput-c.read+1)
-	return f, f.blame(err)
-}
-
-func (c *command) count(f *file) error {
-	c.read += len(f.text)
-	if c.read > maxInput {
-		return f.blame(errTooLarge)
+	f.Text, err = readAll(in, maxInput-c.read+1)
+	c.read += len(f.Text)
+	if err == nil && c.read > maxInput {
+		err = errTooLarge
 	}
-	return nil
+	return f, f.blame(err)
 }
 
 var errTooLarge = errors.New("the input is past the limit of 128 MiB; split it")
@@ -87,6 +74,6 @@ func (c *command) readConfig(name string) (*upsert.Upsert, error) {
 	if err != nil {
 		return nil, err
 	}
-	chain, err := upsert.ParseConfig(f.text)
+	chain, err := upsert.ParseConfig(f.Text)
 	return chain, f.blame(err)
 }

@@ -30,6 +30,7 @@ Usage:
 
 Flags:
   -n, --namespace NS  the namespace of the resources that name none
+  --exclude GLOB      pass over the files and folders that fit; it may be repeated
 
 CONFIG holds one or more UpsertTransformer documents. Without a FILE, or for "-",
 manifests are read from standard input. A PATH is a file or a folder.
@@ -98,7 +99,9 @@ type options struct {
 	help, version, install bool
 	check, write           bool
 	namespace              string
-	names                  []string // The config, and then the files or folders.
+	exclude                []string
+	config                 string
+	paths                  []string
 }
 
 func parseOptions(args []string) (options, error) {
@@ -111,15 +114,23 @@ func parseOptions(args []string) (options, error) {
 	flags.BoolVar(&o.check, "check", false, "")
 	flags.BoolVarP(&o.write, "write", "w", false, "")
 	flags.StringVarP(&o.namespace, "namespace", "n", "", "")
+	flags.StringArrayVar(&o.exclude, "exclude", nil, "")
 	if err := flags.Parse(args); err != nil {
 		return o, misuse(err.Error())
 	}
-	o.names = flags.Args()
+	if flags.NArg() > 0 {
+		o.config, o.paths = flags.Arg(0), flags.Args()[1:]
+	}
+	if len(o.paths) == 0 {
+		o.paths = []string{standardInput}
+	}
 	switch {
 	case o.install && len(args) > 1:
 		return o, misuse("--install goes with nothing else")
 	case o.check && o.write:
 		return o, misuse("--check changes nothing, so it cannot go with -w")
+	case len(o.exclude) > 0 && !o.check && !o.write:
+		return o, misuse("--exclude goes with -w or --check")
 	}
 	return o, nil
 }
@@ -137,9 +148,9 @@ func (c *command) dispatch(args []string) error {
 		return nil
 	case o.install:
 		return c.install()
-	case len(o.names) == 0 && (len(args) > 0 || isTerminal(c.stdin)):
+	case o.config == "" && (len(args) > 0 || isTerminal(c.stdin)):
 		return misuse("no CONFIG is given")
-	case len(o.names) == 0:
+	case o.config == "":
 		return c.function()
 	}
 	return c.edit(o)
@@ -147,18 +158,14 @@ func (c *command) dispatch(args []string) error {
 
 // edit runs a config over the manifests that the command line names.
 func (c *command) edit(o options) error {
-	config, paths := o.names[0], o.names[1:]
-	if len(paths) == 0 {
-		paths = []string{standardInput}
-	}
-	switch readsStdin := slices.Contains(paths, standardInput); {
+	switch readsStdin := slices.Contains(o.paths, standardInput); {
 	case readsStdin && o.write:
 		return misuse("-w needs a PATH, and cannot edit standard input")
-	case readsStdin && config == standardInput:
+	case readsStdin && o.config == standardInput:
 		return errors.New("standard input is the config, so name a file for the manifests")
 	}
 
-	chain, err := c.readConfig(config)
+	chain, err := c.readConfig(o.config)
 	if err != nil {
 		return err
 	}
@@ -168,11 +175,11 @@ func (c *command) edit(o options) error {
 	}
 	switch {
 	case o.check:
-		return c.check(chain.Stream(), config, paths)
+		return c.check(chain, o)
 	case o.write:
-		return c.editInPlace(chain.Stream(), config, paths)
+		return c.editInPlace(chain, o)
 	}
-	return c.transform(chain.Stream(), paths)
+	return c.transform(chain.Stream(), o.paths)
 }
 
 func misuse(message string) error { return fmt.Errorf("%s\n\n%s", message, usage) }

@@ -28,7 +28,7 @@ func (c *command) function() error {
 	if err != nil {
 		return err
 	}
-	chain, err := upsert.ParseFunctionConfig(f.text)
+	chain, err := upsert.ParseFunctionConfig(f.Text)
 	if err != nil {
 		return f.blame(fmt.Errorf("%w (without CONFIG, this runs as a KRM function; see --help)", err))
 	}
@@ -51,33 +51,9 @@ func (c *command) printEdited(stream *upsert.Stream, files ...*file) error {
 
 func rewrite(stream *upsert.Stream, files []*file) error {
 	return forEach(files, func(i int) (err error) {
-		files[i].edited, err = stream.RewriteFile(files[i].text)
+		files[i].edited, err = files[i].Rewrite(stream)
 		return err
 	})
-}
-
-// check prints the changes that are due, also where other resources fail.
-func (c *command) check(stream *upsert.Stream, config string, paths []string) error {
-	files, unread := c.collect(config, paths)
-	changes := make([][]upsert.Change, len(files))
-	failed := forEach(files, func(i int) (err error) {
-		changes[i], err = stream.PlanFile(files[i].text)
-		return err
-	})
-	var due error
-	for i, f := range files {
-		for _, change := range changes[i] {
-			c.print(fmt.Sprintf("%s:%d: %s\n", f.name, change.Line, change))
-			due = errChangesDue
-		}
-	}
-	if err := errors.Join(unread, failed); err != nil {
-		return err
-	}
-	if err := c.finish(stream); err != nil {
-		return err
-	}
-	return due
 }
 
 // forEach works through files on every core, and returns all their errors in order.
