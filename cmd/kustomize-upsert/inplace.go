@@ -14,12 +14,16 @@ import (
 
 // write replaces the files by their edited text, and names them.
 func (c *command) write(files []*file) error {
-	// An interrupt now would leave temporary files behind, so it is dropped.
+	// From here on, dying of a signal would leave temporary files behind.
 	interrupts := make(chan os.Signal, 1)
-	signal.Notify(interrupts, os.Interrupt, syscall.SIGTERM)
+	for _, s := range []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP} {
+		if !signal.Ignored(s) { // As under nohup.
+			signal.Notify(interrupts, s)
+		}
+	}
 	defer signal.Stop(interrupts)
 
-	done, err := replaceAll(files)
+	done, err := replaceAll(files, interrupts)
 	for _, name := range done {
 		c.print(name + "\n")
 	}
@@ -32,12 +36,18 @@ func (c *command) write(files []*file) error {
 	return errors.Join(err, errors.New("only these files were changed: "+strings.Join(done, ", ")))
 }
 
-// rename is a variable so that a test can make it fail.
-var rename = os.Rename
+// These are variables so that a test can step in between them.
+var (
+	stage  = stageBeside
+	rename = os.Rename
+)
 
-// replaceAll writes all the temporary files before it renames any, so that a full disk or
-// a read-only folder changes nothing. It returns the names of the files that it has replaced.
-func replaceAll(files []*file) (done []string, err error) {
+var errInterrupted = errors.New("interrupted")
+
+// replaceAll writes all the temporary files before it renames any, so that a full disk, a read-only
+// folder or an interrupt changes nothing. After the first rename, it is better to finish than to
+// heed an interrupt. It returns the names of the files that it has replaced.
+func replaceAll(files []*file, interrupts chan os.Signal) (done []string, err error) {
 	temps := make([]string, len(files))
 	defer func() {
 		for _, temp := range temps[len(done):] {
@@ -45,9 +55,18 @@ func replaceAll(files []*file) (done []string, err error) {
 		}
 	}()
 	err = forEach(files, func(i int) (err error) {
-		temps[i], err = stage(files[i])
+		if len(interrupts) == 0 {
+			temps[i], err = stage(files[i])
+		}
 		return err
 	})
+	if err == nil {
+		// Staging takes a while, and someone may have saved a file meanwhile.
+		err = forEach(files, func(i int) error { return checkUnchanged(files[i]) })
+	}
+	if len(interrupts) > 0 {
+		return nil, errInterrupted
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -60,21 +79,21 @@ func replaceAll(files []*file) (done []string, err error) {
 	return done, nil
 }
 
-// stage writes the edited text to a temporary file beside the real one.
-func stage(f *file) (temp string, err error) {
-	path := f.Path
-	info, err := os.Stat(path)
+// stageBeside writes the edited text to a temporary file beside the real one.
+func stageBeside(f *file) (temp string, err error) {
+	info, err := os.Stat(f.Path)
 	if err != nil || !info.Mode().IsRegular() {
 		return "", errors.New("it is not a regular file, so it cannot be edited in place")
 	}
-	now, err := os.ReadFile(path)
-	if err != nil {
-		return "", err
+	return writeBeside(f.Path, f.edited.Bytes(), info.Mode(), info)
+}
+
+func checkUnchanged(f *file) error {
+	now, err := os.ReadFile(f.Path)
+	if err == nil && !bytes.Equal(now, f.Text) {
+		return errors.New("another program has changed it meanwhile; run again")
 	}
-	if !bytes.Equal(now, f.Text) {
-		return "", errors.New("another program has changed it meanwhile; run again")
-	}
-	return writeBeside(path, f.edited.Bytes(), info.Mode(), info)
+	return err
 }
 
 // writeBeside writes a temporary file that can be renamed to path. It gets the owner of the old

@@ -9,8 +9,6 @@ import (
 	"strings"
 	"testing"
 	"time"
-
-	"github.com/upsert/upsert"
 )
 
 // folder returns the text of every file below the current folder.
@@ -106,14 +104,19 @@ func TestFailedWrite(t *testing.T) {
 	files := map[string]string{"c": addToAll, "a.yaml": plain, "b.yaml": plain, "d.yaml": plain}
 	inFolder(t, files)
 
-	result := must(must(upsert.ParseConfig([]byte(addToAll))).Stream().RewriteFile([]byte(plain)))
-	done, err := replaceAll([]*file{
-		{upsert.Manifest{Name: "a.yaml", Path: "a.yaml", Text: []byte(plain)}, result},
-		{upsert.Manifest{Name: "b.yaml", Path: "b.yaml", Text: []byte("older")}, result},
-	})
-	same(t, "done", nil, done)
-	same(t, "error", "b.yaml: another program has changed it meanwhile; run again", err.Error())
+	// Someone saves a file that is staged already.
+	t.Cleanup(func() { stage = stageBeside })
+	stage = func(f *file) (string, error) {
+		temp, err := stageBeside(f)
+		if f.Name == "b.yaml" {
+			must(0, os.WriteFile(f.Path, []byte(plain+"# saved\n"), 0o644))
+		}
+		return temp, err
+	}
+	refused(t, call("", "-w", "c", "."), "b.yaml: another program has changed it meanwhile; run again", "no file was changed")
+	files["b.yaml"] += "# saved\n"
 	same(t, "files after a failure to stage", files, folder())
+	stage = stageBeside
 
 	t.Cleanup(func() { rename = os.Rename })
 	rename = func(from, to string) error {
