@@ -6,6 +6,7 @@ package upsert
 
 import (
 	"cmp"
+	"fmt"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -156,7 +157,7 @@ func kustomizationMeta(root *yaml.Node) yaml.TypeMeta {
 }
 
 func (set *kustomizationSet) readDocuments(file string) ([]*yaml.Node, error) {
-	text, err := readFile(set.files, file, maxResource)
+	text, err := set.files.ReadFile(file)
 	if err != nil {
 		return nil, err
 	}
@@ -344,3 +345,34 @@ func resourcesIn(documents []*yaml.Node) (resources []*yaml.Node) {
 	}
 	return resources
 }
+
+// obstacle says what a build of k would need that it may not use, or returns "".
+func (k *kustomization) obstacle() string {
+	for _, part := range k.withBases() {
+		if part.needs != "" {
+			return "it needs " + part.needs
+		}
+	}
+	return ""
+}
+
+// defect says why k is certain not to build, or returns "". What cannot be read may name anything,
+// so such a build is not even tried.
+func (k *kustomization) defect() string {
+	for _, part := range k.withBases() {
+		switch {
+		case part.unreadable != nil:
+			return fmt.Sprintf("%s cannot be read: %v", part.file, part.unreadable)
+		case part.missing != "":
+			return fmt.Sprintf("%s lists %s, which is missing or cannot be read", part.file, part.missing)
+		}
+	}
+	return ""
+}
+
+// renames reports whether k may give its resources other names.
+func (k *kustomization) renames() bool {
+	return len(k.configs)+len(textsAt(k.root, "namePrefix"))+len(textsAt(k.root, "nameSuffix")) > 0
+}
+
+func (k *kustomization) setsSchema() bool { return len(nodesAt(k.root, "openapi")) > 0 }

@@ -19,6 +19,10 @@ var (
 	errDangling = errors.New("an alias names no anchor; quote text that starts with *")
 )
 
+func isPastLimit(err error) bool {
+	return errors.Is(err, errExpanded) || errors.Is(err, errDepth) || errors.Is(err, errCycle)
+}
+
 // view is a node as a reader has reached it. The zero view is an absent node.
 type view struct {
 	node  *yaml.Node // The data. Never an alias.

@@ -117,8 +117,8 @@ func (op *operation) judge(res *resource) verdict {
 
 // maySelect reports whether the operation may select a resource of which only the kind is known.
 func (op *operation) maySelect(kind string) bool {
-	excludesKind := func(s Selector) bool { return s.onlyAsksKind() && s.admitsKind(kind) }
-	return op.target.admitsKind(kind) && !slices.ContainsFunc(op.exclude, excludesKind)
+	excludesKind := func(s Selector) bool { return s.onlyAsksKind() && s.admits(kindFact, kind) }
+	return op.target.admits(kindFact, kind) && !slices.ContainsFunc(op.exclude, excludesKind)
 }
 
 // anySelector reports whether the target, or any exclusion, passes the test.

@@ -32,6 +32,9 @@ type Repository struct {
 	workingFolder  string // What names are relative to. It is empty if they are absolute.
 }
 
+// HasKustomizations reports whether there is any build that [Repository.CheckBuilds] may have to check.
+func (r *Repository) HasKustomizations() bool { return len(r.kustomizations.all) > 0 }
+
 // Manifest is one file of a [Repository].
 type Manifest struct {
 	Name string // The path that was given, or that path joined with the way to the file.

@@ -2,7 +2,6 @@ package upsert
 
 import (
 	"cmp"
-	"errors"
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 )
@@ -161,6 +160,5 @@ func (r *run) fail(in *input, res *resource, failure *Error) {
 	failure.Input, failure.Resource = in.index, res.id()
 	r.failures = append(r.failures, failure)
 	// Past a limit, each further item would cost as much again.
-	pastLimit := errors.Is(failure, errExpanded) || errors.Is(failure, errDepth) || errors.Is(failure, errCycle)
-	in.abandoned = !r.keepGoing || pastLimit
+	in.abandoned = !r.keepGoing || isPastLimit(failure)
 }

@@ -66,9 +66,9 @@ func (s *Selector) judge(res *resource, assumed string) verdict {
 	return result
 }
 
-// admitsKind reports whether s may match a resource of which only the kind is known.
-func (s *Selector) admitsKind(kind string) bool {
-	return !slices.ContainsFunc(s.patterns, func(p factPattern) bool { return p.fact == kindFact && !p.matches(kind) })
+// admits reports whether s may match a resource of which only one fact is known.
+func (s *Selector) admits(f fact, text string) bool {
+	return !slices.ContainsFunc(s.patterns, func(p factPattern) bool { return p.fact == f && !p.matches(text) })
 }
 
 // onlyAsksKind reports whether the kind alone decides a match.

@@ -62,6 +62,9 @@ func (res *resource) fact(f fact) string {
 	return res.facts[f]
 }
 
+// assume sets a fact that the node does not show.
+func (res *resource) assume(f fact, text string) { res.facts[f], res.known[f] = text, true }
+
 func (res *resource) read(f fact) string {
 	switch f {
 	case kindFact:

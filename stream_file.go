@@ -194,5 +194,5 @@ func (u *Upsert) skips(text []byte, afterDash bool) bool {
 
 // targetsKind reports whether the target of any operation has a kind that matches this one.
 func (u *Upsert) targetsKind(kind string) bool {
-	return slices.ContainsFunc(u.operations, func(op *operation) bool { return op.target.asksKind() && op.target.admitsKind(kind) })
+	return slices.ContainsFunc(u.operations, func(op *operation) bool { return op.target.asksKind() && op.target.admits(kindFact, kind) })
 }

@@ -20,7 +20,7 @@ func (s *splicer) stringEdits(old, edited *yaml.Node, column int) ([]byteEdit, b
 		return nil, false
 	}
 	if change.before != old || change.edits == nil {
-		change.edits = []byteEdit{difference(old.Value, edited.Value)}
+		change.edits = []byteEdit{singleEdit(old.Value, edited.Value)}
 	}
 
 	start, end := s.contentStart(old), s.end(old)
@@ -64,8 +64,8 @@ func (s *splicer) readsAs(scalarText []byte, column int, want string) bool {
 	return err == nil && doc.root != nil && lastLeaf(doc.root).Value == want
 }
 
-// difference returns one edit that turns before into after.
-func difference(before, after string) byteEdit {
+// singleEdit returns one edit that turns before into after.
+func singleEdit(before, after string) byteEdit {
 	start, tail := 0, 0
 	for start < min(len(before), len(after)) && before[start] == after[start] {
 		start++

@@ -29,6 +29,7 @@ const (
 	edited   = "kind: A\nl:\n- x\n"
 )
 
+// The overlay has a field that no kustomize knows yet, so this is about the choice of files alone.
 func TestFolders(t *testing.T) {
 	files := map[string]string{
 		"upsert.yaml":                   addToAll,
@@ -54,12 +55,12 @@ func TestFolders(t *testing.T) {
 	names := []string{"a.yaml", "deep/b.JSON", "overlay/patches/resource.yaml", "templates/e.yaml"}
 
 	const due = `:1: A (no name): added "x" to l` + "\n"
-	same(t, "--check", outcome{1, strings.Join(names, due) + due, passed}, call("", "--check", "upsert.yaml", ".", "a.yaml"))
+	same(t, "--check", outcome{1, strings.Join(names, due) + due, passed}, call("", "--check", "--no-verify", "upsert.yaml", ".", "a.yaml"))
 	same(t, "files after --check", files, folder())
 
 	long := time.Unix(1, 0)
 	must(0, os.Chtimes("done.yml", long, long))
-	same(t, "-w", outcome{0, strings.Join(names, "\n") + "\n", passed}, call("", "-w", "upsert.yaml", "."))
+	same(t, "-w", outcome{0, strings.Join(names, "\n") + "\n", passed}, call("", "-w", "--no-verify", "upsert.yaml", "."))
 	want := maps.Clone(files)
 	want["a.yaml"], want["deep/b.JSON"], want[names[2]], want[names[3]] = edited, `{"kind":"A","l":["x"]}`, edited, edited
 	same(t, "files", want, folder())

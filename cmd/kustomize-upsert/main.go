@@ -31,6 +31,7 @@ Usage:
 Flags:
   -n, --namespace NS  the namespace of the resources that name none
   --exclude GLOB      pass over the files and folders that fit; it may be repeated
+  --no-verify         do not check the result against the kustomize builds
 
 CONFIG holds one or more UpsertTransformer documents. Without a FILE, or for "-",
 manifests are read from standard input. A PATH is a file or a folder.
@@ -46,6 +47,7 @@ var errChangesDue = errors.New("changes are due")
 func main() {
 	signal.Ignore(syscall.SIGPIPE) // A closed pipe is a failed write, and so exit 2.
 	tuneCollector()
+	goOffline()
 	os.Exit(run(os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 }
 
@@ -97,7 +99,7 @@ func splitErrors(err error) (all []error) {
 // options is the command line.
 type options struct {
 	help, version, install bool
-	check, write           bool
+	check, write, noVerify bool
 	namespace              string
 	exclude                []string
 	config                 string
@@ -113,6 +115,7 @@ func parseOptions(args []string) (options, error) {
 	flags.BoolVar(&o.install, "install", false, "")
 	flags.BoolVar(&o.check, "check", false, "")
 	flags.BoolVarP(&o.write, "write", "w", false, "")
+	flags.BoolVar(&o.noVerify, "no-verify", false, "")
 	flags.StringVarP(&o.namespace, "namespace", "n", "", "")
 	flags.StringArrayVar(&o.exclude, "exclude", nil, "")
 	if err := flags.Parse(args); err != nil {
@@ -129,8 +132,8 @@ func parseOptions(args []string) (options, error) {
 		return o, misuse("--install goes with nothing else")
 	case o.check && o.write:
 		return o, misuse("--check changes nothing, so it cannot go with -w")
-	case len(o.exclude) > 0 && !o.check && !o.write:
-		return o, misuse("--exclude goes with -w or --check")
+	case (len(o.exclude) > 0 || o.noVerify) && !o.check && !o.write:
+		return o, misuse("--exclude and --no-verify go with -w or --check")
 	}
 	return o, nil
 }
@@ -184,8 +187,8 @@ func (c *command) edit(o options) error {
 
 func misuse(message string) error { return fmt.Errorf("%s\n\n%s", message, usage) }
 
-func isTerminal(in io.Reader) bool {
-	file, ok := in.(*os.File)
+func isTerminal[Stream any](stream Stream) bool {
+	file, ok := any(stream).(*os.File)
 	if !ok {
 		return false
 	}

@@ -50,7 +50,7 @@ func (c *command) find(chain *upsert.Upsert, o options) (*upsert.Repository, []*
 
 // editInPlace writes nothing until every file has succeeded.
 func (c *command) editInPlace(chain *upsert.Upsert, o options) error {
-	_, files, unread := c.find(chain, o)
+	repo, files, unread := c.find(chain, o)
 	stream := chain.Stream()
 	if err := errors.Join(unread, rewrite(stream, files)); err != nil {
 		return err
@@ -58,12 +58,18 @@ func (c *command) editInPlace(chain *upsert.Upsert, o options) error {
 	if err := c.finish(stream); err != nil {
 		return err
 	}
-	return c.write(slices.DeleteFunc(files, func(f *file) bool { return !f.edited.Changed() }))
+	files = slices.DeleteFunc(files, func(f *file) bool { return !f.edited.Changed() })
+	if !o.noVerify {
+		if err := c.checkBuilds(repo, chain, files); err != nil {
+			return err
+		}
+	}
+	return c.write(files)
 }
 
 // check prints the changes that are due, also where other resources fail.
 func (c *command) check(chain *upsert.Upsert, o options) error {
-	_, files, unread := c.find(chain, o)
+	repo, files, unread := c.find(chain, o)
 	stream := chain.Stream()
 	changes := make([][]upsert.Change, len(files))
 	failed := forEach(files, func(i int) (err error) {
@@ -84,6 +90,14 @@ func (c *command) check(chain *upsert.Upsert, o options) error {
 	}
 	if err := c.finish(stream); err != nil {
 		return err
+	}
+	if !o.noVerify && repo.HasKustomizations() {
+		if err := rewrite(chain.Stream(), due); err != nil {
+			return err
+		}
+		if err := c.checkBuilds(repo, chain, due); err != nil {
+			return err
+		}
 	}
 	if len(due) > 0 {
 		return errChangesDue
