@@ -20,6 +20,10 @@ func workbench(b *testing.B, files map[string]string) {
 	dir := b.TempDir()
 	must(exec.Command("go", "build", "-o", dir, ".", "../cmd/kustomize-upsert").Output())
 	b.Chdir(dir)
+	save(files)
+}
+
+func save(files map[string]string) {
 	for name, text := range files {
 		must(0, os.MkdirAll(filepath.Dir(name), 0o755))
 		must(0, os.WriteFile(name, []byte(text), 0o644))
@@ -167,5 +171,47 @@ func BenchmarkKustomize(b *testing.B) {
 				sameResult(b, ours, theirs)
 			})
 		}
+	}
+}
+
+// repository has a base and two overlays for each app. It returns the files and the overlays' folders.
+func repository(apps int) (files map[string]string, overlays []string) {
+	files = map[string]string{}
+	docs := manifests(6 * apps)
+	for app := range apps {
+		folder := fmt.Sprint("repo/app", app)
+		for i, doc := range docs[6*app : 6*app+6] {
+			files[fmt.Sprintf("%s/base/%d.yaml", folder, i)] = doc
+		}
+		files[folder+"/base/kustomization.yaml"] = "resources: [0.yaml, 1.yaml, 2.yaml, 3.yaml, 4.yaml, 5.yaml]"
+		for _, stage := range []string{"staging", "prod"} {
+			overlays = append(overlays, folder+"/"+stage)
+			files[folder+"/"+stage+"/kustomization.yaml"] = "resources: [../base]\nnamePrefix: " + stage + "-\n" +
+				"configMapGenerator: [{name: stage, literals: [A=a]}]\n" +
+				"patches: [{target: {kind: Deployment}, patch: '{kind: Deployment, metadata: {name: a}, spec: {replicas: 3}}'}]"
+		}
+	}
+	return files, overlays
+}
+
+// BenchmarkRepository compares a checked -w with building the same kustomizations before and after.
+func BenchmarkRepository(b *testing.B) {
+	for _, apps := range []int{1, 30} {
+		b.Run(fmt.Sprint(apps), func(b *testing.B) {
+			files, overlays := repository(apps)
+			files["config"] = configOf(1, func(int) string { return `path: "$podSpec.containers[*].args", values: [--feature-0=on]` })
+			workbench(b, files)
+			var ours, theirs string
+			write := process(b, "", &ours, "./kustomize-upsert", "-w", "config", "repo")
+			builds := strings.Repeat("kustomize build "+strings.Join(overlays, "; kustomize build ")+"; ", 2)
+			process(b, "", &theirs, "kustomize") // It skips the benchmark if there is none.
+			compare(b, "kustomize", func() cost {
+				save(files)
+				return write()
+			}, process(b, "", &theirs, "sh", "-ec", builds))
+			if strings.Count(ours, "\n") != 2*apps {
+				b.Fatalf("edited files:\n%s", ours)
+			}
+		})
 	}
 }
