@@ -2,6 +2,7 @@ package upsert_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -58,6 +59,8 @@ func TestRewriteKeepsText(t *testing.T) {
 		{"JSON with a BOM", add, "\ufeff{\"é\": 1, \"l\": [1]}", "\ufeff{\"é\": 1, \"l\": [1, \"x\"]}"},
 		{"four spaces", `{path: m.l, values: [{k: {a: 1}}]}`, "m:\n    o:\n        -   a: 1\n", "m:\n    o:\n        -   a: 1\n    l:\n        -   k:\n                a: 1\n"},
 		{"mixed line ends", `{path: l, values: [x]}, {path: m, values: [x]}`, "l:\r\n- a\r\nm:\n- a\n", "l:\r\n- a\r\n- x\r\nm:\n- a\n- x\n"},
+		{"the line end of the neighbour", `{path: l, after: a, values: [x]}`, "l:\r\n- a\n- b\r\n", "l:\r\n- a\n- x\n- b\r\n"},
+		{"spaces are kept out of a block scalar", `{path: l, remove: [b]}`, "l:\n- |\n  a\n- b\n      \nm: 1\n", "l:\n- |\n  a\n\nm: 1\n"},
 		{"the last line is removed", `{path: l, remove: [b]}`, "l:\n- a\n- b", "l:\n- a"},
 		{"a comment is kept out of a block scalar", `{path: l, remove: [b]}`, "l:\n- |\n  a\n- b\n    # c\n", "l:\n- |\n  a\n# c\n"},
 		{"a new block scalar", `{path: m.s.yaml(), values: [x]}`, "m:\n  a: 1\n\nz: 1\n", "m:\n  a: 1\n  s: |\n    - x\n\nz: 1\n"},
@@ -143,5 +146,23 @@ func TestSyntaxErrorNamesItsCause(t *testing.T) {
 	} {
 		_, err := upsert.ParseDocument([]byte(text))
 		mentions(t, err, word)
+	}
+}
+
+// The second parse is the safety net for faults of the splicer. Here, the text parses but holds other data.
+func TestSplicedTextIsComparedWithTheTree(t *testing.T) {
+	for why, change := range map[string]func(list *yaml.Node){
+		"a value":   func(list *yaml.Node) { list.Content[0].Value = "2" },
+		"a type":    func(list *yaml.Node) { list.Content[0].Tag = yaml.NodeTagString },
+		"an anchor": func(list *yaml.Node) { list.Content[0].Anchor = "a" },
+		"the order": func(list *yaml.Node) { slices.Reverse(list.Content) },
+		"a length":  func(list *yaml.Node) { list.Content = list.Content[1:] },
+	} {
+		t.Run(why, func(t *testing.T) {
+			doc := must(upsert.ParseDocument([]byte("l: [1, a]\nz: 1\n")))
+			same(t, "error without a change", nil, doc.SpliceBlind())
+			change(doc.Node().YNode().Content[1])
+			mentions(t, doc.SpliceBlind(), "would not hold the edited data")
+		})
 	}
 }

@@ -5,6 +5,9 @@ import (
 	"strings"
 	"testing"
 
+	"pgregory.net/rapid"
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+
 	"github.com/upsert/upsert"
 )
 
@@ -102,4 +105,60 @@ func TestSOPS(t *testing.T) {
 	})
 	_, err := rewrite(must(config(addToA)), "kind: List\nitems:\n- kind: A\n"+seal)
 	mentions(t, err, "SOPS")
+}
+
+func TestScannedKind(t *testing.T) {
+	for text, want := range map[string]string{
+		"s: a\nkind: A":                             "A",
+		"s: |\n \"\nkind: A":                        "A",
+		"m:\n  a#b: \"\nkind: B\n\"\nkind: A":       "A",
+		"m:\n  a # b: \"\nkind: A":                  "A",
+		"m:\n- a: b\n  c: \"\nkind: B\n\"\nkind: A": "A",
+		"kind: A\nkind: B":                          "",
+		"kind: \"A\"\nm:\n\ta: 1":                   "",
+		"kind: null":                                "",
+	} {
+		same(t, text, want, upsert.ScannedKind(text))
+	}
+	_, err := rewrite(must(config(addToA)), "kind: A\nkind: B")
+	mentions(t, err, "duplicate key")
+}
+
+// What the scanner is certain of must be what the parser reads, also in text with a slip in it.
+func TestScannerAgreesWithParser(t *testing.T) {
+	certain := 0
+	rapid.Check(t, func(t *rapid.T) {
+		text := file(t)
+		for range pick(t, 0, 0, 1, 2) {
+			at := rapid.IntRange(0, len(text)).Draw(t, "at")
+			text = text[:at] + pick(t, " ", "\t", "#", " #", "\"", "'", ": ", "\n", "\n ", "- ", "|", "\nkind: C\n", "]") + text[at:]
+		}
+		t.Log(text)
+		kind := upsert.ScannedKind(text)
+		items, knowsItems := upsert.ScannedItems(text)
+		var parsed struct {
+			Kind  string
+			Items []any
+		}
+		if _, err := upsert.ParseDocument([]byte(text)); err != nil || yaml.Unmarshal([]byte(text), &parsed) != nil {
+			return
+		}
+		if kind != "" {
+			certain++
+			same(t, "kind", parsed.Kind, kind)
+		}
+		if !knowsItems || len(items) == 0 || strings.Contains(text, "*") {
+			return
+		}
+		same(t, "number of items", len(parsed.Items), len(items))
+		for i, item := range items {
+			var alone any
+			must(0, yaml.Unmarshal([]byte(item), &alone))
+			if list, afterDash := alone.([]any); afterDash {
+				alone = list[0]
+			}
+			same(t, "item", parsed.Items[i], alone)
+		}
+	})
+	same(t, "whether the scanner was often certain", true, certain > 100)
 }

@@ -169,3 +169,10 @@ func TestLongList(t *testing.T) {
 		same(t, "result", encode(inTurn...), encode(must(upsert.Chain(chain...).Filter(parse(t, input)))...))
 	})
 }
+
+func TestNestedArgsCountRepeats(t *testing.T) {
+	runEdits(t, []edit{
+		{"one more", `{path: spec.containers, values: [{name: app, args: [-v, -v]}]}`, app("args: [-v]"), app("args: [-v, -v]"), nil},
+		{"one fewer", `{path: spec.containers, values: [{name: app, args: [-v, -q]}]}`, app("args: [-v, -v]"), app("args: [-v, -v, -q]"), nil},
+	})
+}

@@ -29,3 +29,13 @@ func TestSignalBeforeTheFirstRenameCancels(t *testing.T) {
 		same(t, "files after "+s.String(), files, folder())
 	}
 }
+
+func TestOwnerIsKept(t *testing.T) {
+	inFolder(t, map[string]string{"c": addToAll, "a.yaml": plain})
+	if err := os.Chown("a.yaml", 1234, 5678); err != nil {
+		t.Skip("only root may give a file away")
+	}
+	same(t, "outcome", outcome{Stdout: "a.yaml\n"}, call("", "-w", "c", "a.yaml"))
+	stat := must(os.Stat("a.yaml")).Sys().(*syscall.Stat_t)
+	same(t, "owner", [2]uint32{1234, 5678}, [2]uint32{stat.Uid, stat.Gid})
+}
