@@ -8,8 +8,7 @@ import (
 
 // listTools is what the edits of lists use, for one operation on one resource.
 type listTools struct {
-	reader  *reader
-	indexes listIndexes
+	reader *reader
 }
 
 // listEditor is one edit of one list.
@@ -90,8 +89,7 @@ func (l *listEditor) find(m *matcher, hits []hit) []hit {
 	if len(m.entries) == 0 {
 		return hits
 	}
-	var buffer [32]int
-	for _, i := range l.candidates(buffer[:0], m.lookups) {
+	for i := range l.at.elements() {
 		hits = m.appendHits(hits, l.reader, l.at.view, i)
 	}
 	return hits
@@ -141,14 +139,10 @@ func (l *listEditor) apply(splices ...splice) {
 	start, done, shift := splices[0].from, splices[0].from, 0
 	var buffer [8]*yaml.Node
 	window := buffer[:0]
-	var offsets []int
 	for _, s := range splices {
 		from := max(s.from, done)
 		to := max(s.to, from)
 		window = append(window, list.Content[done:from]...)
-		if l.indexes[list] != nil {
-			offsets = append(offsets, start+len(window))
-		}
 		window = append(window, s.nodes...)
 		l.discard(list.Content[min(from+len(s.nodes), to):to])
 		if to <= l.insertAt {
@@ -160,9 +154,6 @@ func (l *listEditor) apply(splices ...splice) {
 	}
 	list.Content = slices.Replace(list.Content, start, done, window...)
 	l.insertAt += shift
-	for i, offset := range offsets {
-		l.indexes.noteWritten(l.reader, l.at.view, offset, offset+len(splices[i].nodes))
-	}
 }
 
 // discard is told of the elements that leave the writable list.

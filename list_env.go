@@ -9,12 +9,6 @@ import (
 
 // In an env list, $(NAME) sees only the variables before it.
 
-// referrers finds the env entries that may refer to another.
-var referrers = []lookup{{
-	columns: key{{id: columnID{kind: referenceColumn}}},
-	root:    &trie{next: map[string]*trie{"": {}}},
-}}
-
 func elementName(r *reader, element view) string { return textOf(r.lookup(element, "name").node) }
 
 func variableValue(r *reader, element view) string { return textOf(r.lookup(element, "value").node) }
@@ -70,7 +64,7 @@ func (l *listEditor) addVariables(outcomes []outcome) {
 	}
 
 	var splices []splice
-	for _, at := range l.candidates(nil, referrers) {
+	for at := range l.at.elements() {
 		define(references(variableValue(l.reader, l.reader.element(l.at.view, at))))
 		if len(nodes) > 0 {
 			splices = append(splices, splice{at, at, nodes})

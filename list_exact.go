@@ -61,7 +61,6 @@ func (l *listEditor) makeEqual(values []*yaml.Node) error {
 			setChild(list, i, n)
 		}
 	}
-	delete(l.indexes, list)
 	return nil
 }
 

@@ -29,7 +29,6 @@ const (
 	nameColumn                         // The name of a flag or of NAME=value.
 	fieldColumn                        // A field of an element.
 	mappingColumn                      // Whether a field is a mapping, for the {} in a pattern.
-	referenceColumn                    // Whether an env entry may refer to another.
 )
 
 // token reads the column, and reports whether the element has it.
@@ -54,8 +53,6 @@ func (c *column) token(r *reader, element view) (token string, ok bool) {
 		return name, name != ""
 	case mappingColumn:
 		return "", r.lookup(element, c.path...).shape() == mapping
-	case referenceColumn:
-		return "", strings.Contains(variableValue(r, element), "$(")
 	default:
 		return c.fieldToken(r, element), shape == mapping
 	}

@@ -98,7 +98,6 @@ func (l *listEditor) updateElement(i int, value *entry, typed bool) (changed boo
 	if err := l.at.draft.setElement(l.writable(), i, at.view, edited); err != nil {
 		return false, err
 	}
-	l.indexes.noteWritten(l.reader, l.at.view, i, i+1)
 	l.record(Change{Action: Updated, Value: value.text, Strategy: strategy, Line: at.line})
 	return true, nil
 }

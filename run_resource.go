@@ -11,7 +11,6 @@ import (
 type workspace struct {
 	anchors anchorLog
 	draft   draft
-	indexes listIndexes
 	strings openStrings
 	reader  reader
 	changes []Change
@@ -28,7 +27,6 @@ func (r *run) startEditing(in *input) *workspace {
 		space.draft = draft{originals: emptied(space.draft.originals), anchors: &space.anchors}
 		in.draft = &space.draft
 	}
-	space.indexes = emptied(space.indexes)
 	space.strings = openStrings{}
 	space.changes = space.changes[:0]
 	return space
@@ -155,7 +153,7 @@ func (r *run) typingOf(meta yaml.TypeMeta) typing {
 
 func (r *run) walk(space *workspace, i int, root *place, meta yaml.TypeMeta) (*yaml.Node, error) {
 	w := walker{
-		listTools: listTools{&space.reader, space.indexes},
+		listTools: listTools{&space.reader},
 		op:        r.chain.operations[i],
 		opIndex:   i,
 		rootType:  root.typ,

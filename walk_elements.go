@@ -66,16 +66,13 @@ func (w *walker) setElement(at *place, out *yaml.Node, i int, old view, edited *
 	if out == nil {
 		out = at.draft.writable(at.view, list)
 	}
-	err := at.draft.setElement(out, i, old, edited)
-	w.indexes.noteWritten(w.reader, at.holding(out), i, i+1)
-	return out, err
+	return out, at.draft.setElement(out, i, old, edited)
 }
 
 // insertElement returns the writable copy of a list, with a new element at position i.
 func (w *walker) insertElement(at *place, i int, element *yaml.Node) *yaml.Node {
 	out := at.draft.writable(at.view, list)
 	out.Content = slices.Insert(out.Content, i, element)
-	w.indexes.noteWritten(w.reader, at.holding(out), i, i+1)
 	return out
 }
 
