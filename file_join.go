@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"io"
-	"iter"
 	"slices"
 )
 
@@ -33,6 +32,7 @@ type joiner struct {
 	midLine     bool
 	needsMarker bool // A document has been written, or has been ended with "...".
 	eol         string
+	edits       []byteEdit // Those of the current file that are not written yet.
 }
 
 func (j *joiner) write(text []byte) {
@@ -58,16 +58,14 @@ func (j *joiner) endLine() {
 
 func (j *joiner) writeFile(f *File) {
 	j.eol = firstLineBreak(f.text)
-	pull, stop := iter.Pull(f.edits)
-	defer stop()
-	edits := editQueue{pull: pull}
+	j.edits = f.edits
 
 	// A piece is written once the next is known, since that says whether JSON stands alone.
 	var held *piece
 	opensFile := true
 	advance := func(next *piece) {
 		if held != nil {
-			j.writePiece(f.text, *held, &edits, opensFile, next)
+			j.writePiece(f.text, *held, opensFile, next)
 			opensFile = false
 		}
 		held = next
@@ -82,26 +80,7 @@ func (j *joiner) writeFile(f *File) {
 	advance(nil)
 }
 
-// editQueue hands out the edits of a file in order.
-type editQueue struct {
-	pull    func() (byteEdit, bool)
-	head    byteEdit
-	hasHead bool
-}
-
-// next returns the next edit, if it ends by the given offset.
-func (q *editQueue) next(limit int) (byteEdit, bool) {
-	if !q.hasHead {
-		q.head, q.hasHead = q.pull()
-	}
-	if !q.hasHead || q.head.to > limit {
-		return byteEdit{}, false
-	}
-	q.hasHead = false
-	return q.head, true
-}
-
-func (j *joiner) writePiece(file []byte, p piece, edits *editQueue, opensFile bool, next *piece) {
+func (j *joiner) writePiece(file []byte, p piece, opensFile bool, next *piece) {
 	text := file[p.from:p.to]
 	trimmed := bytes.TrimLeft(text, whiteSpace)
 	hasBrace := bytes.HasPrefix(trimmed, []byte("{"))
@@ -129,11 +108,9 @@ func (j *joiner) writePiece(file []byte, p piece, edits *editQueue, opensFile bo
 	if hasBrace && !alone && json.Valid(text) {
 		write = func(text []byte) { j.write(respellAsYAML(text)) }
 	}
-	for {
-		e, ok := edits.next(p.to)
-		if !ok {
-			break
-		}
+	for len(j.edits) > 0 && j.edits[0].to <= p.to {
+		e := j.edits[0]
+		j.edits = j.edits[1:]
 		write(file[done:max(done, e.from)])
 		j.write([]byte(e.text))
 		done = max(done, e.to)

@@ -28,7 +28,7 @@ func (u *Upsert) Rewrite(text []byte) ([]byte, Report, error) {
 		return nil, Report{}, joinErrors(failures)
 	}
 	report.Changes = result.changes
-	file := File{original: text, text: job.text, batches: result.edits}
+	file := File{original: text, text: job.text, edits: result.edits}
 	return file.Bytes(), report, nil
 }
 
@@ -42,7 +42,7 @@ func (s *Stream) rewriteFile(text []byte, scope fileScope) (*File, error) {
 	if len(result.failures) > 0 {
 		return nil, result.failures[0]
 	}
-	return &File{original: text, text: job.text, batches: result.edits}, nil
+	return &File{original: text, text: job.text, edits: result.edits}, nil
 }
 
 // PlanFile returns the changes that [Stream.RewriteFile] would make. Like [Upsert.Plan],
@@ -69,7 +69,7 @@ type fileJob struct {
 
 // fileResult is what has become of some resources of a file, in their order.
 type fileResult struct {
-	edits    []editBatch
+	edits    []byteEdit
 	changes  []Change
 	failures []*Error
 }
@@ -116,29 +116,26 @@ func (j *fileJob) run(text []byte) (all fileResult) {
 	last := j.runBatch(batch)
 	workers.Wait()
 
+	var edits [][]byteEdit
 	var changes [][]Change
 	for _, result := range append(results, &last) {
-		all.edits = append(all.edits, result.edits...)
+		edits = append(edits, result.edits)
 		all.failures = append(all.failures, result.failures...)
 		changes = append(changes, result.changes)
 	}
-	all.changes = slices.Concat(changes...) // Appending would copy a long report many times.
+	all.edits, all.changes = slices.Concat(edits...), slices.Concat(changes...) // Appending would copy them many times.
 	return all
 }
 
 func (j *fileJob) runBatch(batch []resourceText) (result fileResult) {
 	space := new(workspace)
-	var edits editBatch
-	if len(batch) > 0 {
-		edits.start = batch[0].from
-	}
 	for _, part := range batch {
 		r := j.stream.newRun()
 		r.reports, r.keepGoing, r.space = j.reports, j.keepGoing, space
 		r.scope = j.scope
 		space.anchors = anchorLog{}
 		for _, e := range j.edit(&r, part) {
-			edits.add(part.from, e)
+			result.edits = append(result.edits, byteEdit{part.from + e.from, part.from + e.to, e.text})
 		}
 		for _, c := range r.changes {
 			c.Node = nil
@@ -154,7 +151,6 @@ func (j *fileJob) runBatch(batch []resourceText) (result fileResult) {
 			break
 		}
 	}
-	result.edits = []editBatch{edits}
 	result.changes = slices.Clone(result.changes) // Without spare capacity.
 	return result
 }
