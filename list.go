@@ -58,10 +58,8 @@ func (l *listEditor) run() error {
 		return err
 	}
 
-	var hitBuffer [8]hit
-	var outcomeBuffer [16]outcome
-	hits := l.find(&l.edit.wanted, hitBuffer[:0])
-	outcomes := append(outcomeBuffer[:0], make([]outcome, len(l.edit.additions))...)
+	hits := l.find(&l.edit.wanted)
+	outcomes := make([]outcome, len(l.edit.additions))
 	if err := l.update(hits, outcomes); err != nil {
 		return err
 	}
@@ -84,10 +82,10 @@ const (
 	written
 )
 
-// find appends every occurrence of m's entries, in list order.
-func (l *listEditor) find(m *matcher, hits []hit) []hit {
+// find returns every occurrence of m's entries, in list order.
+func (l *listEditor) find(m *matcher) (hits []hit) {
 	if len(m.entries) == 0 {
-		return hits
+		return nil
 	}
 	for i := range l.at.elements() {
 		hits = m.appendHits(hits, l.reader, l.at.view, i)
@@ -137,8 +135,7 @@ func (l *listEditor) apply(splices ...splice) {
 	}
 	list := l.writable()
 	start, done, shift := splices[0].from, splices[0].from, 0
-	var buffer [8]*yaml.Node
-	window := buffer[:0]
+	var window []*yaml.Node
 	for _, s := range splices {
 		from := max(s.from, done)
 		to := max(s.to, from)

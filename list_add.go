@@ -9,7 +9,7 @@ import (
 // findInsertionPoint runs before anything is removed, so that an element can be swapped in place.
 func (l *listEditor) findInsertionPoint() {
 	elements := l.at.elements()
-	hits := l.find(&l.edit.neighbour, nil)
+	hits := l.find(&l.edit.neighbour)
 	l.position = l.edit.options.position
 	switch {
 	case l.position == PositionStart:
@@ -37,7 +37,7 @@ func (l *listEditor) add(outcomes []outcome) {
 		l.addVariables(outcomes)
 		return
 	}
-	nodes := make([]*yaml.Node, 0, 8)
+	var nodes []*yaml.Node
 	for i := range outcomes {
 		if outcomes[i] == missing {
 			nodes = l.appendValue(nodes, i, outcomes)
@@ -59,7 +59,7 @@ func (l *listEditor) appendValue(nodes []*yaml.Node, i int, outcomes []outcome) 
 
 // checkNames refuses a written value whose name another element has.
 func (l *listEditor) checkNames(outcomes []outcome) error {
-	hits := l.find(&l.edit.names, nil)
+	hits := l.find(&l.edit.names)
 	if len(hits) < 2 {
 		return nil
 	}

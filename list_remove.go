@@ -2,12 +2,12 @@ package upsert
 
 // remove takes out the elements that fit a pattern, except those that equal a value.
 func (l *listEditor) remove() error {
-	hits := l.find(&l.edit.unwanted, nil)
+	hits := l.find(&l.edit.unwanted)
 	if len(hits) == 0 {
 		return nil
 	}
 	spared := map[int]bool{}
-	for _, h := range l.find(&l.edit.spared, nil) {
+	for _, h := range l.find(&l.edit.spared) {
 		mark(spared, h)
 	}
 

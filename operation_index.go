@@ -31,20 +31,24 @@ func newOperationIndex(operations []*operation) operationIndex {
 }
 
 // candidates returns the indexes of the operations that may select res, in order.
-// It may use buffer to hold them.
-func (x *operationIndex) candidates(res *resource, buffer []int) []int {
-	groups := [4][]int{x.others, x.byKind[res.fact(kindFact)]}
+func (x *operationIndex) candidates(res *resource) []int {
+	found := union(x.others, x.byKind[res.fact(kindFact)])
 	if len(x.byName) > 0 {
-		groups[2] = x.byName[res.fact(nameFact)]
-		groups[3] = x.byName[res.fact(originalNameFact)]
+		found = union(found, x.byName[res.fact(nameFact)])
+		found = union(found, x.byName[res.fact(originalNameFact)])
 	}
-	filled := slices.DeleteFunc(groups[:], func(group []int) bool { return len(group) == 0 })
-	if len(filled) == 1 {
-		return filled[0]
+	return found
+}
+
+// union joins two sorted sets. It may return one of them.
+func union(a, b []int) []int {
+	switch {
+	case len(a) == 0:
+		return b
+	case len(b) == 0, slices.Equal(a, b):
+		return a
 	}
-	for _, group := range filled {
-		buffer = append(buffer, group...)
-	}
-	slices.Sort(buffer)
-	return slices.Compact(buffer)
+	both := slices.Concat(a, b)
+	slices.Sort(both)
+	return slices.Compact(both)
 }

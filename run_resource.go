@@ -52,8 +52,7 @@ type resourceEdit struct {
 func (r *run) visitResource(in *input, res *resource, parent view) *yaml.Node {
 	original := res.root.node
 	var e resourceEdit
-	var buffer [64]int
-	candidates := r.chain.index.candidates(res, buffer[:0])
+	candidates := r.chain.index.candidates(res)
 	// Operations read the same aliases again, so the limit is on what any one of them expands.
 	spent, most := res.reader.expanded, res.reader.expanded
 	for _, i := range candidates {

@@ -47,8 +47,7 @@ func (w *walker) start(root *place, meta yaml.TypeMeta) (*yaml.Node, error) {
 	var edited *yaml.Node
 	var err error
 	if toPodSpec := w.findPodSpec(root, kind); toPodSpec != nil {
-		var buffer [16]*step
-		edited, err = w.walk(root, append(append(buffer[:0], toPodSpec...), steps[1:]...))
+		edited, err = w.walk(root, slices.Concat(toPodSpec, steps[1:]))
 	}
 	found := w.progress > stepsPassed(0)
 	if err == nil && !found && !loadSchema().groupKinds[kind] && slices.Contains(w.op.target.literals(kindFact), meta.Kind) {
