@@ -31,10 +31,11 @@ type byteEdit struct {
 	text     string
 }
 
-// stringEdit is how a string came from an earlier one. The edits are nil if they are not known.
+// stringEdit is how a string came from one of the input.
 type stringEdit struct {
 	before *yaml.Node
 	edits  []byteEdit
+	parsed *yaml.Node // The document that it now holds, or nil.
 }
 
 func newDraft() *draft {
@@ -105,7 +106,8 @@ func (d *draft) copyOf(v view) *yaml.Node {
 }
 
 // editString returns the replacement of the string at v, for a change to a part of its text.
-func (d *draft) editString(v view, text string) *yaml.Node {
+// The change may be zero if nothing is known of it.
+func (d *draft) editString(v view, text string, change stringEdit) *yaml.Node {
 	n := newScalar(yaml.NodeTagString, text)
 	if v.shape() == scalar {
 		n.Style = v.node.Style &^ yaml.TaggedStyle
@@ -116,21 +118,58 @@ func (d *draft) editString(v view, text string) *yaml.Node {
 			n.Anchor = v.node.Anchor
 		}
 	}
-	d.setString(n, v.node, text, nil)
-	return n
-}
-
-// setString gives its text to the result of editString.
-func (d *draft) setString(n, before *yaml.Node, text string, edits []byteEdit) {
-	if textOf(before) == "" {
+	before := textOf(v.node)
+	if before == "" {
 		n.Style &= yaml.TaggedStyle // Its quotes were there only because nothing else can be empty.
 	}
-	n.Value = text
 	n.Style = stringStyle(text, n.Style)
+
+	change.before = v.node
+	if change.edits == nil {
+		change.edits = []byteEdit{singleEdit(before, text)}
+	}
+	if earlier, edited := d.stringEdits[v.node]; edited {
+		change.before, change.edits = earlier.before, composeEdits(earlier.edits, change.edits, before)
+		delete(d.stringEdits, v.node)
+	}
 	if d.stringEdits == nil {
 		d.stringEdits = map[*yaml.Node]stringEdit{}
 	}
-	d.stringEdits[n] = stringEdit{before, edits}
+	d.stringEdits[n] = change
+	return n
+}
+
+// composeEdits returns the edits that do what first and then second do. The text between them is middle.
+func composeEdits(first, second []byteEdit, middle string) (all []byteEdit) {
+	// Edits that overlap in the middle text become one. shift is how much longer that text is
+	// than the original, up to the point that has been reached.
+	shift := 0
+	for len(first) > 0 || len(second) > 0 {
+		start := len(middle)
+		if len(first) > 0 {
+			start = first[0].from + shift
+		}
+		if len(second) > 0 {
+			start = min(start, second[0].from)
+		}
+		from, end := start-shift, start
+		var inside []byteEdit
+		for {
+			if len(first) > 0 && first[0].from+shift <= end {
+				end = max(end, first[0].from+shift+len(first[0].text))
+				shift += len(first[0].text) - (first[0].to - first[0].from)
+				first = first[1:]
+			} else if len(second) > 0 && second[0].from <= end {
+				end = max(end, second[0].to)
+				inside = append(inside, byteEdit{second[0].from - start, second[0].to - start, second[0].text})
+				second = second[1:]
+			} else {
+				break
+			}
+		}
+		all = append(all, byteEdit{from, end - shift, string(applyEdits([]byte(middle[start:end]), inside))})
+	}
+	return all
 }
 
 // replace readies n, which is not part of the input, to stand in the place of old.

@@ -11,7 +11,6 @@ import (
 type workspace struct {
 	anchors anchorLog
 	draft   draft
-	strings openStrings
 	reader  reader
 	changes []Change
 	path    [16]segment
@@ -27,7 +26,6 @@ func (r *run) startEditing(in *input) *workspace {
 		space.draft = draft{originals: emptied(space.draft.originals), anchors: &space.anchors}
 		in.draft = &space.draft
 	}
-	space.strings = openStrings{}
 	space.changes = space.changes[:0]
 	return space
 }
@@ -68,14 +66,8 @@ func (r *run) visitResource(in *input, res *resource, parent view) *yaml.Node {
 	}
 	in.expanded = most
 
-	var err error
 	if res.reader.err != nil {
-		err = res.reader.locatedError()
-	} else if e.edited != nil {
-		err = e.space.strings.closeAll()
-	}
-	if err != nil {
-		r.fail(in, res, asError(err))
+		r.fail(in, res, res.reader.locatedError())
 		return nil
 	}
 	if e.edited != nil && r.reports {
@@ -93,11 +85,6 @@ func (r *run) runOperation(in *input, res *resource, e *resourceEdit, parent vie
 	if r.scope.onlyByKind && !op.target.asksKind() {
 		return nil
 	}
-	if e.edited != nil && op.anySelector(func(s *Selector) bool { return len(s.tests) > 0 }) {
-		if err := e.space.strings.closeAll(); err != nil {
-			return asError(err)
-		}
-	}
 	selection := op.judge(res)
 	selected := selection != rejected
 	var meta yaml.TypeMeta
@@ -112,9 +99,6 @@ func (r *run) runOperation(in *input, res *resource, e *resourceEdit, parent vie
 	}
 	if e.space == nil {
 		e.space, e.typing = r.startEditing(in), r.typingOf(meta)
-	}
-	if err := e.space.strings.closeBefore(op); err != nil {
-		return asError(err)
 	}
 
 	root := place{view: res.root, typing: e.typing, draft: in.draft, path: e.space.path[:0]}
@@ -154,9 +138,7 @@ func (r *run) walk(space *workspace, i int, root *place, meta yaml.TypeMeta) (*y
 	w := walker{
 		listTools: listTools{&space.reader},
 		op:        r.chain.operations[i],
-		opIndex:   i,
 		rootType:  root.typ,
-		strings:   &space.strings,
 	}
 	if r.reports {
 		w.log = &space.changes

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"pgregory.net/rapid"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"github.com/upsert/upsert"
@@ -58,5 +59,29 @@ func TestSecondRunIsCheckedForSeveralKeys(t *testing.T) {
 	runEdits(t, []edit{
 		{"two keys that match one element", `{path: ports, values: [{containerPort: 1, port: 2, name: a}, {port: 2, name: b}]}`,
 			`ports: []`, `second run`, upsert.ErrAmbiguous},
+	})
+}
+
+func TestReferenceInsideAnEmbeddedDocument(t *testing.T) {
+	runEdits(t, []edit{
+		{"to a later variable", `{path: "env[name=A].value.json().l", values: ["$(B)"]}`,
+			`env: [{name: A, value: '{"l": []}'}, {name: B, value: b}]`, "$(B)|stands later", upsert.ErrAmbiguous},
+	})
+}
+
+// Several operations on one string must write what they write one by one, and keep its other bytes.
+func TestOperationsOnOneString(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		input := `s: "a: [p] # \u00e9\nm: \x41\nb:\n- p\n- q\nz: \x42\nc: [p, q]\n"` + "\n"
+		want := input
+		var chain []*upsert.Upsert
+		for range 4 {
+			u := must(config("{path: s.yaml()." + pick(t, "a", "b", "c") + ", " +
+				pick(t, "values: [x]", "values: [w], position: start", "remove: [p]", "remove: [x]", "values: [v], after: p") + "}"))
+			chain, want = append(chain, u), must(rewrite(u, want))
+		}
+		got := must(rewrite(upsert.Chain(chain...), input))
+		same(t, "data", data(t, want), data(t, got))
+		same(t, "escapes in "+got, 3, strings.Count(got, `\x4`)+strings.Count(got, `\u00e9`))
 	})
 }

@@ -69,7 +69,7 @@ func (r *run) rewrite(doc *Document, part resourceText) ([]byte, []byteEdit) {
 		return doc.text, nil
 	}
 
-	text, edits, err := doc.rewrite(edited, in.draft)
+	result, edits, err := doc.rewrite(edited, in.draft)
 	if err != nil {
 		res := resource{implied: itemType}
 		res.root = res.reader.open(doc.root)
@@ -77,8 +77,9 @@ func (r *run) rewrite(doc *Document, part resourceText) ([]byte, []byteEdit) {
 			res.root = res.reader.element(res.root, 0)
 		}
 		r.fail(&in, &res, errorAtLine(doc.root.Line, err))
+		return nil, nil
 	}
-	return text, edits
+	return result.text, edits
 }
 
 // Finish returns the indexes of the operations that reached no list in any part,

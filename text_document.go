@@ -54,7 +54,7 @@ var (
 
 func parseDocument(text []byte) (*Document, *Error) {
 	body := bytes.TrimPrefix(text, []byte(byteOrderMark))
-	doc := &Document{text: text, json: json.Valid(body)}
+	doc := &Document{text: text, json: isJSON(text)}
 	var err error
 	switch {
 	case !utf8.Valid(text):
@@ -73,6 +73,8 @@ func parseDocument(text []byte) (*Document, *Error) {
 	}
 	return doc, nil
 }
+
+func isJSON(text []byte) bool { return json.Valid(bytes.TrimPrefix(text, []byte(byteOrderMark))) }
 
 // asYAML11 hides a %YAML 1.2 directive, which the parser refuses although it reads such text.
 func asYAML11(text []byte) []byte {
@@ -114,9 +116,9 @@ func (d *Document) checkUnchanged() error {
 	return nil
 }
 
-// rewrite returns the text for an edited root, and the edits that lead there.
+// rewrite returns the document for an edited root, and the edits that lead there.
 // The text is parsed again, so that a fault of the splicer cannot reach a user's file.
-func (d *Document) rewrite(edited *yaml.Node, changes *draft) ([]byte, []byteEdit, error) {
+func (d *Document) rewrite(edited *yaml.Node, changes *draft) (*Document, []byteEdit, error) {
 	roots := []*yaml.Node{edited}
 	changes.fixAliases(roots)
 	edited = roots[0]
@@ -132,12 +134,11 @@ func (d *Document) rewrite(edited *yaml.Node, changes *draft) ([]byte, []byteEdi
 		}
 		done = e.to
 	}
-	text := applyEdits(d.text, edits)
-	result, failure := parseDocument(text)
+	result, failure := parseDocument(applyEdits(d.text, edits))
 	if failure != nil || d.json && !result.json || !sameTree(result.root, edited, sameMeaning) {
 		return nil, nil, errMismatch
 	}
-	return text, edits, nil
+	return result, edits, nil
 }
 
 // sameTree compares two trees node by node, without following aliases.

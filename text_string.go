@@ -19,7 +19,7 @@ func (s *splicer) stringEdits(old, edited *yaml.Node, column int) ([]byteEdit, b
 	if !inString || old.Kind != yaml.ScalarNode || old.Style&^yaml.TaggedStyle == 0 || old.Value == "" || old.Anchor != edited.Anchor {
 		return nil, false
 	}
-	if change.before != old || change.edits == nil {
+	if change.before != old {
 		change.edits = []byteEdit{singleEdit(old.Value, edited.Value)}
 	}
 

@@ -12,10 +12,8 @@ import (
 type walker struct {
 	listTools
 	op       *operation
-	opIndex  int
 	rootType *schemaType // Of a built-in kind.
-	strings  *openStrings
-	log      *[]Change // Nil if nobody asks.
+	log      *[]Change   // Nil if nobody asks.
 	progress progress
 }
 

@@ -92,7 +92,7 @@ func (w *walker) intoParts(at *place, s *step, rest []*step) (*yaml.Node, error)
 	if err != nil {
 		return nil, err
 	}
-	return at.draft.editString(at.view, text), nil
+	return at.draft.editString(at.view, text, stringEdit{}), nil
 }
 
 // intoFlag takes a [--flag], which leads to that flag's value in either spelling.
@@ -122,7 +122,7 @@ func (w *walker) intoFlag(at *place, s *step, rest []*step) (*yaml.Node, error) 
 	if prefix == "" && !isArgument(edited) {
 		return nil, refuse(ErrAmbiguous, "the new value of %[1]s would be read as a flag; write it as %[1]s=... first", s.name)
 	}
-	replacement := at.draft.editString(word, prefix+edited.Value)
+	replacement := at.draft.editString(word, prefix+edited.Value, stringEdit{})
 	if position == noElement {
 		return w.insertElement(at, len(at.elements()), replacement), nil
 	}
