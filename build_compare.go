@@ -196,7 +196,7 @@ func (c *buildComparison) blame(before []builtResource, problem string) *BuildFa
 
 // expect returns a built resource with its rewrites undone, and what the operations make of that.
 func (c *buildComparison) expect(built builtResource) (old, expected *yaml.Node, failure *Error) {
-	c.draft, c.restored = newDraft(), map[*yaml.Node]yaml.Node{}
+	c.draft, c.restored = newDraft(new(anchorLog)), map[*yaml.Node]yaml.Node{}
 	if !built.origin.inRun || !c.chain.maySelectAfterBuild(built.origin, true) {
 		return built.root, built.root, nil
 	}

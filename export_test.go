@@ -19,6 +19,6 @@ func ScannedItems(text string) (items []string, certain bool) {
 
 // SpliceBlind writes a document whose tree was changed without a draft, which the splicer cannot see.
 func (d *Document) SpliceBlind() error {
-	_, _, err := d.rewrite(d.root, newDraft())
+	_, _, err := d.rewrite(d.root, newDraft(new(anchorLog)))
 	return err
 }

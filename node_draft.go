@@ -38,8 +38,8 @@ type stringEdit struct {
 	parsed *yaml.Node // The document that it now holds, or nil.
 }
 
-func newDraft() *draft {
-	return &draft{originals: map[*yaml.Node]*yaml.Node{}, anchors: new(anchorLog)}
+func newDraft(anchors *anchorLog) *draft {
+	return &draft{originals: map[*yaml.Node]*yaml.Node{}, anchors: anchors}
 }
 
 // originalOf returns the node whose place n took, or n itself if it took none.

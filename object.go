@@ -50,7 +50,7 @@ func (u *Upsert) ApplyTo(object any) (Report, error) {
 		return Report{Unmatched: report.Unmatched, Warnings: report.Warnings}, err
 	}
 
-	edited, err := grafter{&r.space.draft}.graft(target, root, r.roots[0])
+	edited, err := grafter{r.draft}.graft(target, root, r.roots[0])
 	var after []byte
 	if err == nil {
 		after, err = json.Marshal(edited.Interface())

@@ -20,8 +20,9 @@ type run struct {
 	changes  []Change
 	failures []*Error
 	roots    []*yaml.Node // By input: its replacement, or nil.
+	draft    *draft       // Of the last input that has one.
 	items    []editedItem
-	space    *workspace // Nil until an operation selects something, so that other input costs no allocation.
+	anchors  *anchorLog // Nil until an operation selects something. Inputs may share their anchors.
 }
 
 // fileScope is what a file's place in a repository says about it. It is zero except for a kustomization.
@@ -56,7 +57,7 @@ func (r *run) plan(nodes []*yaml.RNode) {
 			if r.roots == nil {
 				r.roots = make([]*yaml.Node, len(nodes))
 			}
-			r.roots[i] = edited
+			r.roots[i], r.draft = edited, in.draft
 		}
 		if len(r.failures) > 0 && !r.keepGoing {
 			return
@@ -66,7 +67,7 @@ func (r *run) plan(nodes []*yaml.RNode) {
 
 // fixAliases completes the planned roots.
 func (r *run) fixAliases(nodes []*yaml.RNode) {
-	if r.roots == nil || !r.space.anchors.needsFixing() {
+	if r.roots == nil || !r.anchors.needsFixing() {
 		return
 	}
 	for i, edited := range r.roots {
@@ -74,7 +75,7 @@ func (r *run) fixAliases(nodes []*yaml.RNode) {
 			r.roots[i] = rootOf(nodes[i])
 		}
 	}
-	copies := r.space.draft.fixAliases(r.roots)
+	copies := newDraft(r.anchors).fixAliases(r.roots)
 	for i, item := range r.items {
 		if copied := copies[item.edited]; copied != nil {
 			r.items[i].edited = copied

@@ -128,12 +128,9 @@ func (j *fileJob) run(text []byte) (all fileResult) {
 }
 
 func (j *fileJob) runBatch(batch []resourceText) (result fileResult) {
-	space := new(workspace)
 	for _, part := range batch {
 		r := j.stream.newRun()
-		r.reports, r.keepGoing, r.space = j.reports, j.keepGoing, space
-		r.scope = j.scope
-		space.anchors = anchorLog{}
+		r.reports, r.keepGoing, r.scope = j.reports, j.keepGoing, j.scope
 		for _, e := range j.edit(&r, part) {
 			result.edits = append(result.edits, byteEdit{part.from + e.from, part.from + e.to, e.text})
 		}

@@ -24,7 +24,7 @@ func (u *Upsert) NodeFilter() yaml.Filter {
 		if _, err := r.planAll(nodes); err != nil {
 			return nil, err
 		}
-		if r.roots != nil && r.space.anchors.lost && !isWholeResource(node.YNode()) {
+		if r.roots != nil && r.anchors.lost && !isWholeResource(node.YNode()) {
 			return nil, errorAtLine(node.YNode().Line, refuse(ErrAmbiguous, "the edit changes an anchored node, "+
 				"whose aliases may lie outside this one; run the filter on the whole resource"))
 		}

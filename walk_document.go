@@ -19,7 +19,7 @@ func (w *walker) intoDocument(at *place, s *step, rest []*step) (*yaml.Node, err
 	}
 	inner := at.child(view{}, segment{kind: s.kind}, typing{})
 	inner.view = w.reader.open(doc.root)
-	inner.draft, inner.inString = newDraft(), true
+	inner.draft, inner.inString = newDraft(new(anchorLog)), true
 	edited, err := w.descend(s, inner, rest)
 	if edited == nil {
 		return nil, err
