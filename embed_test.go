@@ -43,7 +43,7 @@ func TestOddNodes(t *testing.T) {
 	u := must(upsert.New("l", upsert.Target(upsert.Labels("!a"), upsert.Name(".*")), upsert.Values(1, 2)))
 
 	skipped := []*yaml.RNode{nil, {}, yaml.NewRNode(&yaml.Node{}), yaml.NewRNode(&yaml.Node{Kind: yaml.DocumentNode}), yaml.MakeNullNode(), yaml.NewListRNode("a")}
-	same(t, "unmatched", []int{0}, must(u.Apply(skipped)).Unmatched)
+	same(t, "unmatched", []int{0}, unmatched(must(u.Apply(skipped)).Warnings))
 	same(t, "nodes", len(skipped), len(must(u.Filter(skipped))))
 
 	for _, node := range []*yaml.RNode{
@@ -74,7 +74,7 @@ func TestZeroValues(t *testing.T) {
 	var stream upsert.Stream
 	text, _, err := stream.Rewrite(nil)
 	same(t, "result", "<nil>", fmt.Sprint(string(text), err))
-	same(t, "unmatched", nil, must(stream.Finish()))
+	same(t, "unmatched", nil, unmatched(must(stream.Finish())))
 }
 
 // kyaml's SetField puts one node in every resource that it is applied to.

@@ -47,7 +47,7 @@ func (u *Upsert) ApplyTo(object any) (Report, error) {
 	nodes := []*yaml.RNode{yaml.NewRNode(root)}
 	report, err := r.planAll(nodes)
 	if err != nil || r.roots == nil {
-		return Report{Unmatched: report.Unmatched, Warnings: report.Warnings}, err
+		return Report{Warnings: report.Warnings}, err
 	}
 
 	edited, err := grafter{r.draft}.graft(target, root, r.roots[0])

@@ -11,9 +11,8 @@ import (
 
 // Report is the changes that a call made or, from [Upsert.Plan], that Apply would make.
 type Report struct {
-	Changes   []Change  // Real changes only: by resource, then by operation.
-	Unmatched []int     // The indexes of the operations that reached no list.
-	Warnings  []Warning // The same operations, each with the reason.
+	Changes  []Change  // Real changes only: by resource, then by operation.
+	Warnings []Warning // The operations that reached no list.
 }
 
 // Warning is an operation that reached no list.

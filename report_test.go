@@ -99,7 +99,7 @@ func TestWarningsSayWhy(t *testing.T) {
 	} {
 		nodes := parse(t, "{kind: A, spec: {containers: [{name: a}]}}")
 		report := must(must(config("{values: [a], " + operation + "}")).Plan(nodes))
-		same(t, "unmatched", []int{0}, report.Unmatched)
+		same(t, "unmatched", []int{0}, unmatched(report.Warnings))
 		mentions(t, fmt.Errorf("%s", report.Warnings[0]), "operations[0] (", reason)
 		_, err := must(config("{required: true, values: [a], " + operation + "}")).Filter(nodes)
 		mentions(t, err, "required", reason)

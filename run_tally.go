@@ -33,7 +33,6 @@ func (t tally) report(u *Upsert) (report Report, failures []*Error) {
 			failures = append(failures, &Error{Operation: i, Path: op.path, Input: -1, Err: err})
 			continue
 		}
-		report.Unmatched = append(report.Unmatched, i)
 		report.Warnings = append(report.Warnings, Warning{i, op.path, reason})
 	}
 	return report, failures

@@ -82,18 +82,9 @@ func (r *run) rewrite(doc *Document, part resourceText) ([]byte, []byteEdit) {
 	return result.text, edits
 }
 
-// Finish returns the indexes of the operations that reached no list in any part,
-// or an [ErrNotFound] if one of them is [Required].
-func (s *Stream) Finish() (unmatched []int, err error) {
+// Finish says why each operation that has reached no list in any part has not. For an operation that
+// is [Required], that is an [ErrNotFound] instead of a warning.
+func (s *Stream) Finish() ([]Warning, error) {
 	report, failures := s.tally.report(s.chain)
-	if len(failures) > 0 {
-		return nil, joinErrors(failures)
-	}
-	return report.Unmatched, nil
-}
-
-// Warnings says why each operation that is not [Required] has reached no list so far.
-func (s *Stream) Warnings() []Warning {
-	report, _ := s.tally.report(s.chain)
-	return report.Warnings
+	return report.Warnings, joinErrors(failures)
 }

@@ -106,6 +106,13 @@ func lines(report upsert.Report) (all []string) {
 	return all
 }
 
+func unmatched(warnings []upsert.Warning) (operations []int) {
+	for _, w := range warnings {
+		operations = append(operations, w.Operation)
+	}
+	return operations
+}
+
 // config wraps operations, given as the inside of a flow list.
 func config(operations string) (*upsert.Upsert, error) {
 	return upsert.FromConfig(yaml.MustParse("spec: {operations: [" + operations + "]}"))
@@ -286,7 +293,7 @@ items:
 		`5 Pod shop/web: added "a" to spec.tls[0].hosts (in a new element)`,
 		`6 Pod shop/web: added 2 to metadata.annotations["a.b/c"].json().list (after 1)`,
 	}, lines(report))
-	same(t, "unmatched", []int{1, 7}, report.Unmatched)
+	same(t, "unmatched", []int{1, 7}, unmatched(report.Warnings))
 	item := must(nodes[0].Pipe(yaml.Lookup("items", "0")))
 	same(t, "the change's node is the item", true, report.Changes[0].Node.YNode() == item.YNode())
 }
@@ -309,5 +316,5 @@ func TestStream(t *testing.T) {
 	part := parse(t, "kind: A")
 	same(t, "changes", 1, len(must(stream.Apply(part))))
 	same(t, "part", "kind: A\nl:\n- a\n", encode(part...))
-	same(t, "unmatched", []int{1}, must(stream.Finish()))
+	same(t, "unmatched", []int{1}, unmatched(must(stream.Finish())))
 }

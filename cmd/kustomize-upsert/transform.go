@@ -79,9 +79,9 @@ func forEach(files []*file, work func(i int) error) error {
 }
 
 func (c *command) finish(stream *upsert.Stream) error {
-	for _, warning := range stream.Warnings() {
+	warnings, err := stream.Finish()
+	for _, warning := range warnings {
 		c.say("warning: " + warning.String())
 	}
-	_, err := stream.Finish()
 	return err
 }
