@@ -50,7 +50,11 @@ func isTrueOrFalse(text string) bool {
 }
 
 // canonical spells equal scalars of one type alike: 0x50 as 80, yes as true.
+// It is empty for what is not a scalar.
 func canonical(n *yaml.Node) string {
+	if shapeOf(n) != scalar {
+		return ""
+	}
 	switch tagOf(n) {
 	case yaml.NodeTagBool:
 		if value, ok := boolean(n.Value); ok {

@@ -59,7 +59,7 @@ func (p *predicate) passes(r *reader, v view, key []string) bool {
 	case v.node.Kind != yaml.ScalarNode:
 		return false
 	case p.test == equalsText:
-		return v.node.Value == p.text
+		return v.node.Value == p.text || canonical(v.node) == p.text // As Kubernetes reads it, True is true.
 	}
 	return p.pattern.matches(v.node.Value)
 }

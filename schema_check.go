@@ -99,13 +99,13 @@ func exceedsLimits(r *reader, resources view) bool {
 
 // sharedHostPorts counts the ports of a pod spec that take a port of the host that another has taken.
 func sharedHostPorts(r *reader, podSpec view) (count int) {
-	onHost := textOf(r.lookup(podSpec, "hostNetwork").node) == "true"
+	onHost := canonical(r.lookup(podSpec, "hostNetwork").node) == "true"
 	taken := map[[3]string]bool{}
 	containers := r.lookup(podSpec, "containers")
 	for i := range containers.elements() {
 		ports := r.lookup(r.element(containers, i), "ports")
 		for j := range ports.elements() {
-			text := func(name string) string { return textOf(r.lookup(r.element(ports, j), name).node) }
+			text := func(name string) string { return canonical(r.lookup(r.element(ports, j), name).node) }
 			port := text("hostPort")
 			if onHost {
 				port = cmp.Or(port, text("containerPort"))

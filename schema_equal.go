@@ -66,7 +66,8 @@ func appendCounted(b []byte, text string) []byte {
 	return append(b, text...)
 }
 
-var quantitySyntax = regexp.MustCompile(`^([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,3})?)([KMGTPE]i|[numkMGTPE])?$`)
+// A quantity is a number with an exponent or a suffix, but not both.
+var quantitySyntax = regexp.MustCompile(`^([-+]?(?:\d+\.?\d*|\.\d+))(?:([eE][-+]?\d{1,3})|([KMGTPE]i|[numkMGTPE]))?$`)
 
 var quantityScales = map[string]string{
 	"": "1", "n": "1e-9", "u": "1e-6", "m": "1e-3", "k": "1e3", "M": "1e6", "G": "1e9", "T": "1e12", "P": "1e15", "E": "1e18",
@@ -83,7 +84,7 @@ func parseQuantity(n *yaml.Node) *big.Rat {
 	if parts == nil {
 		return nil
 	}
-	amount, _ := new(big.Rat).SetString(parts[1])
-	scale, _ := new(big.Rat).SetString(quantityScales[parts[2]])
+	amount, _ := new(big.Rat).SetString(parts[1] + parts[2])
+	scale, _ := new(big.Rat).SetString(quantityScales[parts[3]])
 	return amount.Mul(amount, scale)
 }

@@ -201,3 +201,16 @@ func TestVariableOrder(t *testing.T) {
 		{"inside a merge", merge("env: [{name: B}]"), app("env: [{name: A, value: $(B)}]"), app("env: [{name: B}, {name: A, value: $(B)}]"), nil},
 	})
 }
+
+func TestOneMeaningOfEquality(t *testing.T) {
+	runEdits(t, []edit{
+		{"True in a filter", `{path: "l[on=true].m", values: [x]}`, `l: [{"on": True}, {"on": "True"}]`, `l: [{"on": true, m: [x]}, {"on": "True"}]`, nil},
+		{"0x50 in a filter", `{path: "l[port=80].m", values: [x]}`, `l: [{port: 0x50}]`, `l: [{port: 80, m: [x]}]`, nil},
+		{"True in a merge", `{path: spec.containers, values: [{name: app, securityContext: {allowPrivilegeEscalation: false}}]}`,
+			app("securityContext: {privileged: True}"), "privileged=true", upsert.ErrAmbiguous},
+		{"True as hostNetwork", `{path: spec.containers, values: [{name: b, ports: [{containerPort: 80}]}]}`,
+			pod("hostNetwork: True, containers: [{name: a, ports: [{containerPort: 0x50}]}]"), "port of the host", upsert.ErrAmbiguous},
+		{"an exponent and a suffix", `{path: spec.containers, values: [{name: app, resources: {limits: {memory: 1e3Mi}}}]}`,
+			app(""), "expected a quantity", upsert.ErrWrongType},
+	})
+}
