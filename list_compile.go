@@ -161,7 +161,7 @@ func (e *listEdit) addValue(value entry) error {
 	o := &e.options
 	e.hasShape[shapeOf(value.given)] = true
 	if len(o.remove) > 0 || value.identity == byName {
-		equal := e.spared.add(e.typing, entry{nodes: value.nodes})
+		_, equal := e.spared.add(e.typing, entry{nodes: value.nodes})
 		if equal != nil && value.identity == byName && !e.nested {
 			return nil // Equal values count once.
 		}
@@ -172,7 +172,7 @@ func (e *listEdit) addValue(value entry) error {
 	}
 
 	if !o.allowDuplicates && !o.exact {
-		twin := e.wanted.add(e.typing, value)
+		_, twin := e.wanted.add(e.typing, value)
 		switch {
 		case twin == nil:
 		case value.identity == byName:
@@ -186,7 +186,7 @@ func (e *listEdit) addValue(value entry) error {
 	if value.uniqueName != "" {
 		named := value
 		named.identity, named.key, named.list = byKey, newKey(keyOf(yaml.NameField), nil), nil
-		twin := e.names.add(e.typing, named)
+		_, twin := e.names.add(e.typing, named)
 		if twin != nil && differs(twin) {
 			return refuse(ErrAmbiguous, "%s and %s have the same name; %s", twin.text, value.text, e.keepBoth(&value))
 		}
@@ -215,7 +215,7 @@ func (e *listEdit) addPattern(m *matcher, unit []*yaml.Node) {
 		}
 		pattern.identity, pattern.name = byName, cmp.Or(nameOf(node.Value), node.Value)
 	}
-	twin := m.add(e.typing, pattern)
+	_, twin := m.add(e.typing, pattern)
 	if twin != nil && pattern.identity == byName {
 		twin.nodes = slices.Concat(twin.nodes, pattern.nodes)
 	}

@@ -140,9 +140,9 @@ func (t *trie) grow(token string) *trie {
 	return t.next[token]
 }
 
-// add takes in e, for a list of the typing t. If it has an entry of that identity already,
-// it returns that instead.
-func (m *matcher) add(t typing, e entry) (twin *entry) {
+// add takes in e, for a list of the typing t. It returns the index of the entry with e's identity
+// and, if that is an earlier one, the entry too.
+func (m *matcher) add(t typing, e entry) (index int, twin *entry) {
 	columns := e.columns(t)
 	node := m.trieFor(columns)
 	if e.identity == byName {
@@ -157,11 +157,11 @@ func (m *matcher) add(t typing, e entry) (twin *entry) {
 		}
 	}
 	if node.ends {
-		return &m.entries[node.entry]
+		return node.entry, &m.entries[node.entry]
 	}
 	node.ends, node.entry = true, len(m.entries)
 	m.entries = append(m.entries, e)
-	return nil
+	return node.entry, nil
 }
 
 func (e *entry) columns(t typing) key {

@@ -2,7 +2,6 @@ package upsert
 
 import (
 	"slices"
-	"strings"
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 )
@@ -15,7 +14,7 @@ func isCommandLine(at *place, p *patch) bool {
 
 // commandUnit is a flag with its arguments, or a plain word. It spells --f=v as --f v.
 type commandUnit struct {
-	words  []string
+	words  []*yaml.Node
 	joined bool
 }
 
@@ -23,33 +22,38 @@ func commandUnits(nodes []*yaml.Node) (units []commandUnit) {
 	for _, group := range splitUnits(nodes) {
 		var unit commandUnit
 		for _, n := range group {
-			unit.words = append(unit.words, textOf(n))
+			unit.words = append(unit.words, newString(textOf(n), 0))
 		}
-		if flag := parseFlag(unit.words[0]); flag.joined {
-			unit = commandUnit{[]string{flag.name, flag.value}, true}
+		if flag := parseFlag(textOf(group[0])); flag.joined {
+			unit = commandUnit{[]*yaml.Node{newString(flag.name, 0), newString(flag.value, 0)}, true}
 		}
 		units = append(units, unit)
 	}
 	return units
 }
 
-// maxArguments bounds the work on a flag that thousands of words follow.
-const maxArguments = 16
-
 // lacking returns the indexes of the units that others does not hold. A repeat counts each time.
-// The unit of a bare flag may run on into plain words, so it also holds what it starts with.
+//
+// Nothing says where a flag's arguments end: in "--port 80 serve", the last word may be a subcommand.
+// So that unit also holds "--port 80" and "--port". "--port=80" holds only itself.
 func lacking(units, others []commandUnit) (indexes []int) {
-	held := map[string]int{}
+	var m matcher
+	wanted := make([]int, len(units))
+	for i, unit := range units {
+		wanted[i], _ = m.add(typing{}, entry{nodes: unit.words})
+	}
+	var r reader
+	held := make([]int, len(m.entries))
 	for _, other := range others {
-		held[strings.Join(other.words, "\x00")]++
-		for length := 1; length < min(len(other.words), maxArguments) && !other.joined; length++ {
-			held[strings.Join(other.words[:length], "\x00")]++
+		for _, h := range m.appendHits(nil, &r, r.open(newList(other.words...)), 0) {
+			if !other.joined || h.to == len(other.words) {
+				held[h.entry]++
+			}
 		}
 	}
-	for i, unit := range units {
-		text := strings.Join(unit.words, "\x00")
-		held[text]--
-		if held[text] < 0 {
+	for i, index := range wanted {
+		held[index]--
+		if held[index] < 0 {
 			indexes = append(indexes, i)
 		}
 	}
