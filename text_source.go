@@ -33,21 +33,33 @@ func newSource(text []byte) *source {
 	if bytes.HasPrefix(text, []byte(byteOrderMark)) {
 		s.lineStarts[0] = len(byteOrderMark)
 	}
-	extra := 0
-	for i := 0; i < len(text); i++ {
-		if c := text[i]; ' ' <= c && c < utf8.RuneSelf {
+	lines := lineCursor{text: text}
+	for offset := 0; offset < len(text); {
+		end, next := lines.lineEnd(offset)
+		s.noteWideRunes(offset, end)
+		if next > end {
+			s.lineStarts = append(s.lineStarts, next)
+		}
+		offset = next
+	}
+	return s
+}
+
+// noteWideRunes looks at the characters of one line that are not ASCII. For the parser, three of them end a line too.
+func (s *source) noteWideRunes(from, to int) {
+	for i := from; i < to; i++ {
+		if s.text[i] < utf8.RuneSelf {
 			continue
 		}
-		length := breakLength(text[i:])
-		if length > 0 {
+		r, length := utf8.DecodeRune(s.text[i:])
+		if strings.ContainsRune(unicodeBreaks, r) {
 			s.lineStarts = append(s.lineStarts, i+length)
-		} else if _, length = utf8.DecodeRune(text[i:]); length > 1 {
-			extra += length - 1
-			s.wide = append(s.wide, wideRune{i + length, extra})
+		} else if length > 1 {
+			extraBefore := i - s.characters(i)
+			s.wide = append(s.wide, wideRune{i + length, extraBefore + length - 1})
 		}
 		i += length - 1
 	}
-	return s
 }
 
 // breakLength is the length of the line break that text starts with, or 0.
