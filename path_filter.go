@@ -3,7 +3,6 @@ package upsert
 import (
 	"slices"
 	"strings"
-	"sync"
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 )
@@ -18,7 +17,7 @@ type predicate struct {
 	test    fieldTest
 	negated bool
 
-	text    string       // For equalsText.
+	text    string       // The text, or the source of the pattern.
 	quoted  bool         // The text is quoted, so a ? writes it as a string.
 	pattern *textPattern // For matchesPattern.
 }
@@ -38,6 +37,38 @@ func (f filter) holds(r *reader, object view) bool {
 		}
 	}
 	return true
+}
+
+func fieldIs(path, text string) predicate {
+	return predicate{key: strings.Split(path, "."), test: equalsText, text: text}
+}
+
+func fieldIsNot(path, text string) predicate {
+	p := fieldIs(path, text)
+	p.negated = true
+	return p
+}
+
+// fieldMatches is for the package's own patterns, which compile.
+func fieldMatches(path, pattern string) predicate {
+	p := fieldIs(path, pattern)
+	p.test = matchesPattern
+	p.pattern, _ = compileTextPattern(pattern)
+	return p
+}
+
+// String spells a filter that the functions above have made, as a path would.
+func (f filter) String() (text string) {
+	for _, p := range f {
+		operator := "="
+		if p.test == matchesPattern {
+			operator = "=~"
+		} else if p.negated {
+			operator = "!="
+		}
+		text += "[" + strings.Join(p.key, ".") + operator + p.text + "]"
+	}
+	return text
 }
 
 // passes applies the test to the field at key. A list on the way passes if any member does.
@@ -205,15 +236,3 @@ func (p *pathParser) pattern(end string) *textPattern {
 	}
 	return pattern
 }
-
-// invalidCombinations is the filters that the corrections name, by their text.
-var invalidCombinations = sync.OnceValue(func() map[string]filter {
-	filters := map[string]filter{}
-	for _, traits := range objectCorrections {
-		for _, text := range traits.invalid {
-			p := newPathParser(text)
-			filters[text] = p.step().filter
-		}
-	}
-	return filters
-})

@@ -75,8 +75,8 @@ func (t *schemaType) violation(r *reader, object view) string {
 		}
 	}
 	for _, combination := range t.object.invalid {
-		if invalidCombinations()[combination].holds(r, object) {
-			return combination
+		if combination.holds(r, object) {
+			return combination.String()
 		}
 	}
 	if t.object.withinLimits && exceedsLimits(r, object) {

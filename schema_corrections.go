@@ -32,8 +32,8 @@ type objectTraits struct {
 	oneOf string
 	// onlyWith names the fields that are valid only while another field has a certain text.
 	onlyWith map[string]fieldText
-	// invalid is the combinations, in the syntax of a path's filters, that validation refuses.
-	invalid []string
+	// invalid is the combinations that validation refuses.
+	invalid []filter
 	// withinLimits is set if the quantities under "requests" may not exceed those under "limits".
 	withinLimits bool
 	// ownsHostPorts is set if no two ports under "containers" may take the same port of the host.
@@ -96,8 +96,8 @@ var listCorrections = map[string]listTraits{
 var objectCorrections = map[string]objectTraits{
 	"core.AppArmorProfile":              localProfile,
 	"core.ClusterTrustBundleProjection": {oneOf: "name signerName+labelSelector"},
-	"core.Container": {invalid: []string{
-		"[volumeMounts.mountPropagation=Bidirectional][securityContext.privileged!=true]",
+	"core.Container": {invalid: []filter{
+		{fieldIs("volumeMounts.mountPropagation", "Bidirectional"), fieldIsNot("securityContext.privileged", "true")},
 	}},
 	"core.DownwardAPIVolumeFile": {oneOf: "fieldRef resourceFieldRef"},
 	"core.EnvFromSource":         {oneOf: "configMapRef secretRef"},
@@ -111,21 +111,21 @@ var objectCorrections = map[string]objectTraits{
 	"core.Probe":                 {oneOf: "exec httpGet tcpSocket grpc"},
 	"core.ResourceRequirements":  {withinLimits: true},
 	"core.SeccompProfile":        localProfile,
-	"core.SecurityContext": {invalid: []string{
-		"[allowPrivilegeEscalation=false][privileged=true]",
-		"[allowPrivilegeEscalation=false][capabilities.add=CAP_SYS_ADMIN]",
+	"core.SecurityContext": {invalid: []filter{
+		{fieldIs("allowPrivilegeEscalation", "false"), fieldIs("privileged", "true")},
+		{fieldIs("allowPrivilegeEscalation", "false"), fieldIs("capabilities.add", "CAP_SYS_ADMIN")},
 	}},
 	"core.Toleration": {
 		onlyWith: map[string]fieldText{"tolerationSeconds": {"effect", "NoExecute"}},
-		invalid:  []string{"[operator=Exists][value=~.+]"},
+		invalid:  []filter{{fieldIs("operator", "Exists"), fieldMatches("value", ".+")}},
 	},
 	"core.Volume": {oneOf: `awsElasticBlockStore azureDisk azureFile cephfs cinder configMap csi downwardAPI
 		emptyDir ephemeral fc flexVolume flocker gcePersistentDisk gitRepo glusterfs hostPath image iscsi nfs
 		persistentVolumeClaim photonPersistentDisk portworxVolume projected quobyte rbd scaleIO secret
 		storageos vsphereVolume`},
-	"core.VolumeMount": {oneOf: "subPath subPathExpr", invalid: []string{
-		"[recursiveReadOnly=~Enabled|IfPossible][readOnly!=true]",
-		"[recursiveReadOnly=~Enabled|IfPossible][mountPropagation=~HostToContainer|Bidirectional]",
+	"core.VolumeMount": {oneOf: "subPath subPathExpr", invalid: []filter{
+		{fieldMatches("recursiveReadOnly", "Enabled|IfPossible"), fieldIsNot("readOnly", "true")},
+		{fieldMatches("recursiveReadOnly", "Enabled|IfPossible"), fieldMatches("mountPropagation", "HostToContainer|Bidirectional")},
 	}},
 	"core.VolumeProjection": {oneOf: "secret downwardAPI configMap serviceAccountToken clusterTrustBundle podCertificate"},
 	"core.PersistentVolumeSpec": {oneOf: `awsElasticBlockStore azureDisk azureFile cephfs cinder csi fc flexVolume

@@ -44,10 +44,7 @@ func TestCorrectionsNameRealFields(t *testing.T) {
 			has(owner, needed.field)
 		}
 		for _, combination := range owner.object.invalid {
-			if len(invalidCombinations()[combination]) != strings.Count(combination, "[") {
-				t.Errorf("%s does not parse", combination)
-			}
-			for _, p := range invalidCombinations()[combination] {
+			for _, p := range combination {
 				has(owner, p.key...)
 			}
 		}
