@@ -323,7 +323,7 @@ func (c *buildComparison) sameScalar(old, expected, built *yaml.Node, name strin
 func (c *buildComparison) fieldDifferences(old, expected, built *yaml.Node, lenient bool) (all []difference) {
 	compare := func(name string, value, builtValue *yaml.Node) {
 		found := c.differences(valueAt(old, name), value, builtValue, name, lenient)
-		all = append(all, below(segment{kind: fieldStep, name: name}, found)...)
+		all = append(all, below(segment{form: fieldSegment, name: name}, found)...)
 	}
 	for pair := range slices.Chunk(expected.Content, 2) {
 		compare(pair[0].Value, pair[1], valueAt(built, pair[0].Value))
@@ -402,7 +402,7 @@ func (c *buildComparison) elementDifferences(old, expected, built *yaml.Node, na
 		j := take(0, func(j int) bool { return c.sameName(expected.Content[i], built.Content[j]) })
 		switch {
 		case j != noElement:
-			all = append(all, below(segment{kind: indexStep, index: j}, differ(i, j, lenient))...)
+			all = append(all, below(segment{form: indexSegment, index: j}, differ(i, j, lenient))...)
 		case origins[i] == noElement:
 			all = append(all, difference{problem: lacksChange})
 		default:

@@ -133,7 +133,7 @@ func writeMergeKey(op *operation) (*yaml.Node, error) {
 	for _, names := range op.edit.mergeKey {
 		var path []segment
 		for _, name := range names {
-			path = append(path, segment{kind: fieldStep, name: name})
+			path = append(path, segment{form: fieldSegment, name: name})
 		}
 		out.Content = append(out.Content, newString(formatPath(path), 0))
 	}

@@ -27,7 +27,7 @@ func (at *place) child(v view, s segment, t typing) place {
 }
 
 func (at *place) intoField(f *field) place {
-	child := at.child(f.value, segment{kind: fieldStep, name: f.name}, at.field(f.name))
+	child := at.child(f.value, segment{form: fieldSegment, name: f.name}, at.field(f.name))
 	if f.source == merged {
 		child.line = at.line
 	}
@@ -35,7 +35,7 @@ func (at *place) intoField(f *field) place {
 }
 
 func (at *place) intoElement(v view, i int, t typing) place {
-	return at.child(v, segment{kind: indexStep, index: i}, t)
+	return at.child(v, segment{form: indexSegment, index: i}, t)
 }
 
 // setField puts the replacement of one of the node's fields in out, which is the node's writable

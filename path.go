@@ -1,33 +1,57 @@
 package upsert
 
 import (
+	"slices"
 	"strconv"
 	"strings"
+
+	"sigs.k8s.io/kustomize/kyaml/yaml"
 )
 
-type stepKind uint8
+// stepKind says, in one place, what a kind of step needs and what it does.
+type stepKind struct {
+	// A step has a function for each shape that it can start from. Null counts as any of them.
+	onMapping, onList, onString stepFunc
 
-const (
-	fieldStep    stepKind = iota // .name
-	indexStep                    // [0]
-	numberStep                   // .0, an index or a key
-	wildcardStep                 // [*]
-	filterStep                   // [name=app]
-	flagStep                     // [--flag]
-	podSpecStep                  // $podSpec
-	yamlStep                     // .yaml()
-	jsonStep                     // .json()
-	splitStep                    // .split(",")
+	call string // For a step that is written as a call, such as .yaml(), its name.
+	// argument reads what stands between the parentheses of the call. It is nil if nothing does.
+	argument func(*pathParser) string
+
+	// needsCall is set if the step leads to a bare string, so that a call must follow.
+	// It is the message for a path in which none does.
+	needsCall   string
+	givesObject bool // It leads to a mapping, so a path to a list cannot end with it.
+}
+
+// A stepFunc takes the step s from a place, walks the rest, and returns the node's replacement.
+type stepFunc func(w *walker, at place, s *step, rest []*step) (*yaml.Node, error)
+
+var (
+	fieldStep    = &stepKind{onMapping: (*walker).intoNamedField}                                                 // .name
+	indexStep    = &stepKind{onList: (*walker).intoIndex}                                                         // [0]
+	numberStep   = &stepKind{onMapping: (*walker).intoNumberedField, onList: (*walker).intoIndex}                 // .0
+	wildcardStep = &stepKind{onMapping: (*walker).intoEachField, onList: (*walker).intoElements}                  // [*]
+	filterStep   = &stepKind{onMapping: (*walker).onCondition, onList: (*walker).intoElements, givesObject: true} // [name=app]
+	flagStep     = &stepKind{onList: (*walker).intoFlag, needsCall: afterFlag}                                    // [--flag]
+	podSpecStep  = &stepKind{givesObject: true}                                                                   // $podSpec, which walker.start replaces.
+
+	callSteps = []*stepKind{
+		{call: "yaml", onString: (*walker).intoYAML},
+		{call: "json", onString: (*walker).intoJSON},
+		splitStep,
+	}
+	splitStep = &stepKind{call: "split", argument: (*pathParser).separator, onString: (*walker).intoParts}
 )
 
 // step is one part of a parsed path.
 type step struct {
-	kind    stepKind
-	name    string // The field, the flag or the separator.
-	index   int
-	filter  filter
-	trusted bool // The field is quoted, so a Kubernetes type need not have it.
-	creates bool // A ? follows.
+	kind     *stepKind
+	name     string // The field, the flag or the separator.
+	index    int
+	filter   filter
+	trusted  bool   // The field is quoted, so a Kubernetes type need not have it.
+	creates  bool   // A ? follows.
+	spelling string // Of a call or a flag, as a concrete path shows it.
 
 	number    int  // The step's index in its path.
 	end       int  // The offset in the path's text at which the step ends.
@@ -35,9 +59,7 @@ type step struct {
 }
 
 // readsString reports whether the step goes into the text of a string.
-func (s *step) readsString() bool {
-	return s.kind == yamlStep || s.kind == jsonStep || s.kind == splitStep
-}
+func (s *step) readsString() bool { return s.kind.onString != nil }
 
 func parsePath(text string) ([]*step, error) {
 	p := newPathParser(text)
@@ -50,17 +72,17 @@ func parsePath(text string) ([]*step, error) {
 		add(first)
 	}
 	for p.rest != "" {
-		if len(steps) > 0 && steps[len(steps)-1].kind == flagStep && !p.atStringStep() {
-			p.fail(afterFlag)
+		if last := len(steps) - 1; last >= 0 && steps[last].kind.needsCall != "" && !p.atCall() {
+			p.fail("%s", steps[last].kind.needsCall)
 		}
 		add(p.step())
 	}
 
 	switch last := len(steps) - 1; {
 	case strings.TrimSpace(text) == "$":
-	case last >= 0 && steps[last].kind == flagStep:
-		p.fail(afterFlag)
-	case last < 0, steps[last].kind == podSpecStep, steps[last].kind == filterStep, steps[last].creates:
+	case last >= 0 && steps[last].kind.needsCall != "":
+		p.fail("%s", steps[last].kind.needsCall)
+	case last < 0, steps[last].kind.givesObject, steps[last].creates:
 		p.fail("the path must end at a list; add the list's field")
 	}
 	return steps, p.err
@@ -93,8 +115,8 @@ func (p *pathParser) firstStep() *step {
 	return nil
 }
 
-func (p *pathParser) atStringStep() bool {
-	return strings.HasPrefix(p.rest, ".split(") || strings.HasPrefix(p.rest, ".yaml()") || strings.HasPrefix(p.rest, ".json()")
+func (p *pathParser) atCall() bool {
+	return slices.ContainsFunc(callSteps, func(kind *stepKind) bool { return strings.HasPrefix(p.rest, "."+kind.call+"(") })
 }
 
 func (p *pathParser) step() *step {
@@ -117,14 +139,10 @@ func (p *pathParser) dotted() *step {
 	if p.take("*") {
 		return &step{kind: wildcardStep, creates: p.take("?")}
 	}
-	if p.take("yaml()") {
-		return &step{kind: yamlStep}
-	}
-	if p.take("json()") {
-		return &step{kind: jsonStep}
-	}
-	if p.take("split(") {
-		return p.split()
+	for _, kind := range callSteps {
+		if p.take(kind.call + "(") {
+			return p.call(kind)
+		}
 	}
 	if p.rest == "-" || strings.HasPrefix(p.rest, "-.") {
 		p.fail(`"-" is not a step; end the path at the list, or write [-1] for its last element`)
@@ -136,14 +154,24 @@ func (p *pathParser) dotted() *step {
 	return &step{kind: fieldStep, name: name}
 }
 
-func (p *pathParser) split() *step {
+// call reads a call from after its opening parenthesis.
+func (p *pathParser) call(kind *stepKind) *step {
+	s := &step{kind: kind, spelling: "." + kind.call + "()"}
+	if kind.argument != nil {
+		s.name = kind.argument(p)
+		s.spelling = "." + kind.call + `("` + separatorEscapes.Replace(s.name) + `")`
+	}
+	p.expect(")")
+	return s
+}
+
+func (p *pathParser) separator() string {
 	p.skipSpace()
 	separator := p.quoted(separatorEscape)
 	if separator == "" {
 		p.fail(`the separator is empty; write one, as in .split(",")`)
 	}
-	p.expect(")")
-	return &step{kind: splitStep, name: separator}
+	return separator
 }
 
 // bracketed reads the step after a "[".
@@ -155,7 +183,7 @@ func (p *pathParser) bracketed() *step {
 	inside, _, _ := strings.Cut(p.rest, "]")
 	word := strings.TrimSpace(inside)
 	index, notIndex := strconv.Atoi(word)
-	s := new(step)
+	s := &step{kind: fieldStep}
 	switch {
 	case p.atQuote():
 		*s = step{kind: fieldStep, name: p.quoted(literalEscape), trusted: true}
@@ -166,7 +194,7 @@ func (p *pathParser) bracketed() *step {
 		*s = step{kind: wildcardStep}
 		p.take(word)
 	case parseFlag(word).isBare() && !strings.ContainsAny(word, " [\"'"):
-		*s = step{kind: flagStep, name: word}
+		*s = step{kind: flagStep, name: word, spelling: "[" + word + "]"}
 		p.take(word)
 	default:
 		p.fail(`expected [0], [*], [field=text], [--flag] or a quoted field such as [%q]`, inside)

@@ -133,10 +133,18 @@ func (p *pathParser) untilFunc(ends func(rune) bool, unescape escape) string {
 
 // segment is one step of a concrete path, which leads to a single node.
 type segment struct {
-	kind  stepKind
+	form  segmentForm
 	name  string
 	index int
 }
+
+type segmentForm uint8
+
+const (
+	fieldSegment segmentForm = iota
+	indexSegment
+	speltSegment // Any other step. Its name is its whole spelling, such as .yaml().
+)
 
 var (
 	pointerEscapes   = strings.NewReplacer("~1", "/", "~0", "~")
@@ -150,12 +158,12 @@ func fromPointer(pointer string) string {
 	for name := range strings.SplitSeq(strings.TrimSuffix(strings.Trim(pointer, "/"), "/-"), "/") {
 		name, each := strings.CutSuffix(name, "[]")
 		if index, err := strconv.Atoi(name); err == nil {
-			path = append(path, segment{kind: indexStep, index: index})
+			path = append(path, segment{form: indexSegment, index: index})
 		} else {
-			path = append(path, segment{kind: fieldStep, name: pointerEscapes.Replace(name)})
+			path = append(path, segment{form: fieldSegment, name: pointerEscapes.Replace(name)})
 		}
 		if each {
-			path = append(path, segment{kind: wildcardStep})
+			path = append(path, segment{form: speltSegment, name: "[*]"})
 		}
 	}
 	return formatPath(path)
@@ -178,18 +186,10 @@ func formatPath(path []segment) string {
 	b := make([]byte, 0, 64)
 	for _, s := range path {
 		switch {
-		case s.kind == indexStep:
+		case s.form == indexSegment:
 			b = append(b, "["+strconv.Itoa(s.index)+"]"...)
-		case s.kind == wildcardStep:
-			b = append(b, "[*]"...)
-		case s.kind == flagStep:
-			b = append(b, "["+s.name+"]"...)
-		case s.kind == yamlStep:
-			b = append(b, ".yaml()"...)
-		case s.kind == jsonStep:
-			b = append(b, ".json()"...)
-		case s.kind == splitStep:
-			b = append(b, `.split("`+separatorEscapes.Replace(s.name)+`")`...)
+		case s.form == speltSegment:
+			b = append(b, s.name...)
 		case needsBrackets(s.name):
 			b = append(b, `["`+quoteEscapes.Replace(s.name)+`"]`...)
 		default:

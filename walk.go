@@ -55,24 +55,25 @@ func (w *walker) walk(at *place, steps []*step) (edited *yaml.Node, err error) {
 	return edited, nil
 }
 
-// wantedShape returns the shape of the node that a step starts from.
+// wantedShape returns the shape of the node that a step starts from. Where a step can start from
+// a mapping or a list, it takes a list unless it finds a mapping that it can use.
 func wantedShape(at *place, s *step) shape {
-	isMapping := at.shape() == mapping
-	switch s.kind {
-	case yamlStep, jsonStep, splitStep:
+	switch {
+	case s.kind.onString != nil:
 		return scalar
-	case fieldStep:
+	case s.kind.onList == nil:
 		return mapping
-	case numberStep:
-	case wildcardStep: // In {}, a [*]? would have to make up a key.
-		isMapping = isMapping && (!s.creates || len(at.node.Content) > 0)
-	case filterStep: // On a mapping, it is a condition, and cannot create anything.
-		isAbsentObject := at.shape() == null && at.builtIn && at.typ.is(objectType)
-		isMapping = (isMapping || isAbsentObject) && !s.creates
-	default:
+	case s.kind.onMapping == nil:
 		return list
 	}
-	if isMapping {
+	usable := at.shape() == mapping
+	if s.filter != nil { // On a mapping, it is a condition, and cannot create anything.
+		isAbsentObject := at.shape() == null && at.builtIn && at.typ.is(objectType)
+		usable = (usable || isAbsentObject) && !s.creates
+	} else if s.creates { // In {}, a [*]? would have to make up a key.
+		usable = usable && len(at.node.Content) > 0
+	}
+	if usable {
 		return mapping
 	}
 	return list
@@ -87,19 +88,14 @@ func (w *walker) take(at *place, s *step, rest []*step) (*yaml.Node, error) {
 		return nil, wrongShape(has, want)
 	}
 
-	switch {
-	case s.kind == splitStep:
-		return w.intoParts(at, s, rest)
-	case want == scalar:
-		return w.intoDocument(at, s, rest)
-	case s.kind == flagStep:
-		return w.intoFlag(at, s, rest)
-	case want == mapping:
-		return w.intoMapping(at, s, rest)
-	case s.kind == indexStep || s.kind == numberStep:
-		return w.intoIndex(at, s, rest)
+	switch want {
+	case scalar:
+		return s.kind.onString(w, *at, s, rest)
+	case mapping:
+		return s.kind.onMapping(w, *at, s, rest)
+	default:
+		return s.kind.onList(w, *at, s, rest)
 	}
-	return w.intoElements(at, s, rest)
 }
 
 func wrongShape(has, want shape) error {

@@ -7,17 +7,25 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 )
 
-// intoDocument takes a .yaml() or a .json(). It parses the string, edits that document, and gives
+func (w *walker) intoYAML(at place, s *step, rest []*step) (*yaml.Node, error) {
+	return w.intoDocument(&at, s, rest, false)
+}
+
+func (w *walker) intoJSON(at place, s *step, rest []*step) (*yaml.Node, error) {
+	return w.intoDocument(&at, s, rest, true)
+}
+
+// intoDocument parses the string, edits that document, and gives
 // the string the document's new text.
-func (w *walker) intoDocument(at *place, s *step, rest []*step) (*yaml.Node, error) {
+func (w *walker) intoDocument(at *place, s *step, rest []*step, asJSON bool) (*yaml.Node, error) {
 	if at.shape() == scalar && tagOf(at.node) != yaml.NodeTagString {
 		return nil, refuse(ErrWrongType, "expected a string that holds a document, found another scalar; fix the path, or narrow the target")
 	}
-	doc, err := parseEmbedded(textOf(at.node), s.kind, at.draft.stringEdits[at.node].parsed)
+	doc, err := parseEmbedded(textOf(at.node), asJSON, at.draft.stringEdits[at.node].parsed)
 	if err != nil {
 		return nil, err
 	}
-	inner := at.child(view{}, segment{kind: s.kind}, typing{})
+	inner := at.child(view{}, segment{form: speltSegment, name: s.spelling}, typing{})
 	inner.view = w.reader.open(doc.root)
 	inner.draft, inner.inString = newDraft(new(anchorLog)), true
 	edited, err := w.descend(s, inner, rest)
@@ -40,8 +48,8 @@ func (w *walker) intoDocument(at *place, s *step, rest []*step) (*yaml.Node, err
 
 // parseEmbedded reads the document in a string. If an earlier operation has written the string, it has
 // also parsed it to check it, and that tree is used again.
-func parseEmbedded(text string, kind stepKind, parsed *yaml.Node) (*Document, error) {
-	if kind == jsonStep && strings.TrimSpace(text) == "" {
+func parseEmbedded(text string, asJSON bool, parsed *yaml.Node) (*Document, error) {
+	if asJSON && strings.TrimSpace(text) == "" {
 		return &Document{text: []byte(text), json: true}, nil
 	}
 	doc := &Document{text: []byte(text), root: parsed}
@@ -52,14 +60,14 @@ func parseEmbedded(text string, kind stepKind, parsed *yaml.Node) (*Document, er
 		doc.json = isJSON(doc.text)
 	}
 	switch {
-	case kind == jsonStep && (err != nil || !doc.json):
+	case asJSON && (err != nil || !doc.json):
 		return nil, refuse(ErrWrongType, "the string does not hold valid JSON; fix it, or use .yaml()")
 	case err != nil && errors.Is(err, errSeveral):
 		return nil, refuse(ErrAmbiguous, "the string holds several YAML documents; keep each under a key of its own")
 	case err != nil:
 		return nil, refuse(ErrWrongType, "line %d of the string: %v", err.Line, err.Err)
 	}
-	if kind == yamlStep && doc.json && len(doc.root.Content) == 0 {
+	if !asJSON && doc.json && len(doc.root.Content) == 0 {
 		doc.json = false // An empty collection is as much YAML as JSON, and the path says which is meant.
 	}
 	return doc, nil

@@ -10,7 +10,7 @@ import (
 
 const indexAdvice = "narrow the target, or use [*] or [name=...] to skip such resources"
 
-func (w *walker) intoIndex(at *place, s *step, rest []*step) (*yaml.Node, error) {
+func (w *walker) intoIndex(at place, s *step, rest []*step) (*yaml.Node, error) {
 	if at.shape() == null {
 		return nil, refuse(ErrNotFound, "no element [%d], since there is no list; "+indexAdvice, s.index)
 	}
@@ -21,8 +21,8 @@ func (w *walker) intoIndex(at *place, s *step, rest []*step) (*yaml.Node, error)
 	if i < 0 || i >= length {
 		return nil, refuse(ErrNotFound, "no element [%d] in a list of %d; "+indexAdvice, s.index, length)
 	}
-	element := w.elementAt(at, i)
-	return w.intoElement(at, nil, i, &element, s, rest)
+	element := w.elementAt(&at, i)
+	return w.intoElement(&at, nil, i, &element, s, rest)
 }
 
 // intoElement is intoField for element i of a list.
@@ -77,11 +77,11 @@ func (w *walker) insertElement(at *place, i int, element *yaml.Node) *yaml.Node 
 }
 
 // intoElements takes a [*] or a filter.
-func (w *walker) intoElements(at *place, s *step, rest []*step) (out *yaml.Node, err error) {
+func (w *walker) intoElements(at place, s *step, rest []*step) (out *yaml.Node, err error) {
 	selected := false
 	for i := range at.elements() {
-		element := w.elementAt(at, i)
-		if s.kind == filterStep {
+		element := w.elementAt(&at, i)
+		if s.filter != nil {
 			holds, err := w.holds(&element, s.filter)
 			if err := element.locate(w.reader, err); err != nil {
 				return nil, err
@@ -91,7 +91,7 @@ func (w *walker) intoElements(at *place, s *step, rest []*step) (out *yaml.Node,
 			}
 		}
 		selected = true
-		out, err = w.intoElement(at, out, i, &element, s, rest)
+		out, err = w.intoElement(&at, out, i, &element, s, rest)
 		if err != nil {
 			return nil, err
 		}
@@ -99,7 +99,7 @@ func (w *walker) intoElements(at *place, s *step, rest []*step) (out *yaml.Node,
 	if selected || !s.creates || !w.op.adds() {
 		return out, nil
 	}
-	return w.intoNewElement(at, s, rest)
+	return w.intoNewElement(&at, s, rest)
 }
 
 // holds applies a filter. A misspelt field would pass a negated test everywhere, so that is refused.

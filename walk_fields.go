@@ -4,32 +4,38 @@ import "sigs.k8s.io/kustomize/kyaml/yaml"
 
 // This file has the steps that start from a mapping.
 
-func (w *walker) intoMapping(at *place, s *step, rest []*step) (out *yaml.Node, err error) {
-	switch s.kind {
-	case filterStep:
-		holds, err := w.holds(at, s.filter)
-		if !holds {
+// onCondition takes a filter on a mapping.
+func (w *walker) onCondition(at place, s *step, rest []*step) (*yaml.Node, error) {
+	holds, err := w.holds(&at, s.filter)
+	if !holds {
+		return nil, err
+	}
+	return w.descend(s, at, rest)
+}
+
+func (w *walker) intoEachField(at place, s *step, rest []*step) (out *yaml.Node, err error) {
+	for _, f := range w.reader.fields(at.view) {
+		out, err = w.intoField(&at, out, &f, s, rest)
+		if err != nil {
 			return nil, err
 		}
-		return w.descend(s, *at, rest)
-	case wildcardStep:
-		for _, f := range w.reader.fields(at.view) {
-			out, err = w.intoField(at, out, &f, s, rest)
-			if err != nil {
-				return nil, err
-			}
-		}
-		return out, nil
-	default:
-		f := w.reader.field(at.view, s.name)
-		if s.kind == numberStep && f.source == absent {
-			return nil, refuse(ErrNotFound, "no key %s; write [%q] to create it", s.name, s.name)
-		}
-		if w.op.writesPorts && at.builtIn && at.typ != nil && at.typ.object.ownsHostPorts {
-			return w.intoPorts(at, &f, s, rest)
-		}
-		return w.intoField(at, nil, &f, s, rest)
 	}
+	return out, nil
+}
+
+func (w *walker) intoNumberedField(at place, s *step, rest []*step) (*yaml.Node, error) {
+	if w.reader.field(at.view, s.name).source == absent {
+		return nil, refuse(ErrNotFound, "no key %s; write [%q] to create it", s.name, s.name)
+	}
+	return w.intoNamedField(at, s, rest)
+}
+
+func (w *walker) intoNamedField(at place, s *step, rest []*step) (*yaml.Node, error) {
+	f := w.reader.field(at.view, s.name)
+	if w.op.writesPorts && at.builtIn && at.typ != nil && at.typ.object.ownsHostPorts {
+		return w.intoPorts(&at, &f, s, rest)
+	}
+	return w.intoField(&at, nil, &f, s, rest)
 }
 
 // intoPorts is intoField for a pod spec. The list edit cannot see the ports of other containers.

@@ -77,9 +77,9 @@ func (s *splitString) join(edited []*yaml.Node, d *draft) (string, error) {
 }
 
 // intoParts takes a .split(",").
-func (w *walker) intoParts(at *place, s *step, rest []*step) (*yaml.Node, error) {
+func (w *walker) intoParts(at place, s *step, rest []*step) (*yaml.Node, error) {
 	split := splitText(textOf(at.node), s.name)
-	inner := at.child(view{}, segment{kind: splitStep, name: s.name}, partsTyping)
+	inner := at.child(view{}, segment{form: speltSegment, name: s.spelling}, partsTyping)
 	inner.inString = true
 	if at.shape() == scalar {
 		inner.view = w.reader.open(newList(split.parts...))
@@ -96,7 +96,7 @@ func (w *walker) intoParts(at *place, s *step, rest []*step) (*yaml.Node, error)
 }
 
 // intoFlag takes a [--flag], which leads to that flag's value in either spelling.
-func (w *walker) intoFlag(at *place, s *step, rest []*step) (*yaml.Node, error) {
+func (w *walker) intoFlag(at place, s *step, rest []*step) (*yaml.Node, error) {
 	position, err := findFlag(at.elements(), s.name)
 	if err != nil || position == noElement && (!s.creates || !w.op.adds()) {
 		return nil, err
@@ -110,7 +110,7 @@ func (w *walker) intoFlag(at *place, s *step, rest []*step) (*yaml.Node, error) 
 		}
 		word = w.reader.element(at.view, position)
 	}
-	inner := at.child(word, segment{kind: flagStep, name: s.name}, typing{})
+	inner := at.child(word, segment{form: speltSegment, name: s.spelling}, typing{})
 	inner.view = w.reader.open(newString(strings.TrimPrefix(textOf(word.node), prefix), 0))
 	inner.inString = true
 	inner.created = at.created || position == noElement
@@ -124,9 +124,9 @@ func (w *walker) intoFlag(at *place, s *step, rest []*step) (*yaml.Node, error) 
 	}
 	replacement := at.draft.editString(word, prefix+edited.Value, stringEdit{})
 	if position == noElement {
-		return w.insertElement(at, len(at.elements()), replacement), nil
+		return w.insertElement(&at, len(at.elements()), replacement), nil
 	}
-	return w.setElement(at, nil, position, word, replacement)
+	return w.setElement(&at, nil, position, word, replacement)
 }
 
 // findFlag returns the position of the one occurrence of a flag that has a value, or noElement.
