@@ -1,7 +1,12 @@
 package upsert
 
 import (
+	"errors"
+	"fmt"
+	"regexp"
 	"slices"
+	"strconv"
+	"strings"
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 )
@@ -157,4 +162,396 @@ func holdsOnly(nodes []*yaml.Node, want shape) (found bool) {
 // hasAnyField reports whether a value has something other than null at any of the paths.
 func hasAnyField(value *yaml.Node, paths [][]string) bool {
 	return slices.ContainsFunc(paths, func(path []string) bool { return shapeOf(valueAt(value, path...)) != null })
+}
+
+const (
+	maxDepth    = 1000
+	maxExpanded = 1_000_000
+)
+
+var errNotUTF8 = errors.New("the text is not valid UTF-8")
+
+var (
+	errCycle    = errors.New("cyclic alias: an anchor contains an alias of itself")
+	errDepth    = errors.New("nesting is past the limit of 1,000 levels")
+	errExpanded = errors.New("aliases expand past the limit of a million nodes")
+	errOdd      = errors.New("a mapping has a key without a value")
+	errDangling = errors.New("an alias names no anchor; quote text that starts with *")
+)
+
+func isPastLimit(err error) bool {
+	return errors.Is(err, errExpanded) || errors.Is(err, errDepth) || errors.Is(err, errCycle)
+}
+
+// view is a node as a reader has reached it. The zero view is an absent node.
+type view struct {
+	node  *yaml.Node // The data. Never an alias.
+	slot  *yaml.Node // What its parent holds: the same node, or an alias of it.
+	via   *aliasLink // The aliases and merges on the way here.
+	depth int
+}
+
+// aliasLink is one alias or merge that a reader has followed, with those before it.
+type aliasLink struct {
+	target *yaml.Node
+	outer  *aliasLink
+}
+
+func (v view) shape() shape { return shapeOf(v.node) }
+
+// shared reports whether the node also stands in another place, where it must not change.
+func (v view) shared() bool { return v.via != nil }
+
+// elements returns the content of a list, and nothing for any other node.
+func (v view) elements() []*yaml.Node {
+	if v.node == nil || v.node.Kind != yaml.SequenceNode {
+		return nil
+	}
+	return v.node.Content
+}
+
+// reader reads nodes as the data that they stand for, through aliases and << merges, within the
+// limits. Like a bufio.Scanner, it keeps its first error for the caller to check. From then on it
+// reads every node as absent, so that loops and recursion end.
+type reader struct {
+	err      error
+	errLine  int // The line of the node at fault, or 0.
+	expanded int // The number of nodes read through an alias.
+}
+
+// locatedError returns the error of a reader that has failed, with its line.
+func (r *reader) locatedError() *Error { return errorAtLine(r.errLine, r.err) }
+
+func (r *reader) fail(at *yaml.Node, err error) {
+	if r.err != nil {
+		return
+	}
+	r.err = err
+	if at != nil {
+		r.errLine = at.Line
+	}
+}
+
+// open starts to read at n.
+func (r *reader) open(n *yaml.Node) view { return r.child(view{}, n) }
+
+// element reads element i of a list.
+func (r *reader) element(parent view, i int) view { return r.child(parent, parent.node.Content[i]) }
+
+// child reads slot, which parent holds. This is the one place where aliases are followed.
+func (r *reader) child(parent view, slot *yaml.Node) view {
+	v := view{node: slot, slot: slot, via: parent.via, depth: parent.depth + 1}
+	if slot == nil {
+		return v
+	}
+	if slot.Kind == yaml.AliasNode {
+		v.node = slot.Alias
+		v.via = r.follow(slot, parent.via)
+	}
+	switch {
+	case r.err != nil:
+	case v.depth > maxDepth:
+		r.fail(slot, errDepth)
+	case v.node.Kind == yaml.MappingNode && len(v.node.Content)%2 != 0:
+		r.fail(slot, errOdd)
+	case v.shared():
+		// Wide nodes and long text cost time even where their parts are not read.
+		r.expanded += 1 + len(v.node.Content)/16 + len(v.node.Value)/64
+		if r.expanded > maxExpanded {
+			r.fail(slot, errExpanded)
+		}
+	}
+	if r.err != nil {
+		return view{}
+	}
+	return v
+}
+
+func (r *reader) follow(alias *yaml.Node, outer *aliasLink) *aliasLink {
+	if alias.Alias == nil || alias.Alias.Kind == yaml.AliasNode {
+		r.fail(alias, errDangling)
+	}
+	for link := outer; link != nil; link = link.outer {
+		if link.target == alias.Alias {
+			r.fail(alias, errCycle)
+		}
+	}
+	return &aliasLink{alias.Alias, outer}
+}
+
+// fieldSource is where a mapping gets a field from.
+type fieldSource uint8
+
+const (
+	absent   fieldSource = iota
+	explicit             // A key of the mapping itself.
+	merged               // A mapping that its << names.
+)
+
+// field is one entry of a mapping.
+type field struct {
+	name   string
+	value  view
+	source fieldSource
+
+	index    int        // For an explicit field, the index of its value in Content.
+	repeat   *yaml.Node // A second value for the same key, or nil.
+	conflict bool       // The second value is not the same text, and parsers disagree on which counts.
+	shadowed bool       // A later << supplies the key too. Kubernetes reads that; kustomize does not.
+}
+
+func (f *field) addRepeat(second *yaml.Node) {
+	f.repeat = second
+	same := f.value.shape() == scalar && shapeOf(second) == scalar && textOf(f.value.node) == textOf(second)
+	f.conflict = f.conflict || !same
+}
+
+func duplicateKey(name string) error {
+	return refuse(ErrAmbiguous, "duplicate key %q; delete one of the two", name)
+}
+
+func isMergeKey(key *yaml.Node) bool {
+	return key != nil && key.Value == "<<" && (key.Tag == yaml.MergeTag || key.Tag == "" && key.Style == 0)
+}
+
+// lookup follows field names down from v.
+func (r *reader) lookup(v view, names ...string) view {
+	for _, name := range names {
+		v = r.field(v, name).value
+	}
+	return v
+}
+
+// field finds a field of m. A node that is not a mapping has no fields.
+func (r *reader) field(m view, name string) field {
+	found := field{name: name}
+	if m.node == nil || m.node.Kind != yaml.MappingNode {
+		return found
+	}
+	content := m.node.Content
+	hasMerge := false
+	for i := 1; i < len(content); i += 2 {
+		key := deref(content[i-1])
+		switch {
+		case isMergeKey(key):
+			hasMerge = true
+		case key == nil || key.Value != name:
+		case found.source == absent:
+			found.source, found.index = explicit, i
+			found.value = r.child(m, content[i])
+		default:
+			found.addRepeat(content[i])
+		}
+	}
+	if hasMerge {
+		for _, f := range r.resolveFields(m) {
+			if f.name == name {
+				found = f
+			}
+		}
+	}
+	if found.conflict {
+		r.fail(found.repeat, duplicateKey(name))
+	}
+	return found
+}
+
+// fields lists all the fields of the mapping m, with merged ones in the place of their <<.
+func (r *reader) fields(m view) []field {
+	for i := 0; i < len(m.node.Content); i += 2 {
+		if key := deref(m.node.Content[i]); key == nil || key.Kind != yaml.ScalarNode {
+			r.fail(key, refuse(ErrWrongType, "expected a scalar as a mapping key, found %s; quote it", shapeOf(key)))
+		}
+	}
+	all := r.resolveFields(m)
+	for i := range all {
+		if all[i].conflict {
+			r.fail(all[i].repeat, duplicateKey(all[i].name))
+		}
+	}
+	return all
+}
+
+// resolveFields is the one place that knows the precedence of <<: an explicit key beats a merged
+// one, wherever they stand.
+func (r *reader) resolveFields(m view) []field {
+	content := m.node.Content
+	all := make([]field, 0, len(content)/2)
+	positions := make(map[string]int)
+	add := func(f field) {
+		at, seen := positions[f.name]
+		switch {
+		case !seen:
+			positions[f.name] = len(all)
+			all = append(all, f)
+		case all[at].source == f.source:
+			all[at].addRepeat(f.value.slot)
+		case f.source == explicit:
+			all[at] = f
+		default:
+			all[at].shadowed = true
+		}
+	}
+	for i := 1; i < len(content) && r.err == nil; i += 2 {
+		key := deref(content[i-1])
+		if isMergeKey(key) {
+			for _, f := range r.mergedFields(r.child(m, content[i])) {
+				add(field{name: f.name, value: f.value, source: merged, repeat: f.repeat, conflict: f.conflict})
+			}
+		} else if key != nil && key.Kind == yaml.ScalarNode {
+			add(field{name: key.Value, value: r.child(m, content[i]), source: explicit, index: i})
+		}
+	}
+	return all
+}
+
+// mergedFields lists what the value of a << supplies. In a list of mappings, the first wins.
+func (r *reader) mergedFields(source view) (all []field) {
+	switch source.shape() {
+	case mapping:
+		if !source.shared() {
+			source.via = &aliasLink{} // A mapping written in place is copied on a write, like an alias.
+		}
+		return r.resolveFields(source)
+	case list:
+		seen := make(map[string]bool)
+		for i := range source.elements() {
+			for _, f := range r.mergedFields(r.element(source, i)) {
+				if !seen[f.name] {
+					seen[f.name] = true
+					all = append(all, f)
+				}
+			}
+		}
+	case scalar:
+		r.fail(source.slot, refuse(ErrWrongType, "expected a mapping after <<, found a scalar"))
+	case null:
+	}
+	return all
+}
+
+// unicodeBreaks are the characters beyond CR and LF at which the YAML parser ends a line.
+const unicodeBreaks = "\u0085\u2028\u2029"
+
+// tagOf is the type that Kubernetes reads a scalar as. Kubernetes reads YAML 1.1,
+// where a bare "on" is a boolean; kyaml has tagged the node by YAML 1.2.
+func tagOf(n *yaml.Node) string {
+	if n.Style != 0 && n.Style&yaml.TaggedStyle == 0 && n.Style != yaml.FlowStyle {
+		return yaml.NodeTagString
+	}
+	tag := n.Tag
+	if tag != yaml.NodeTagString {
+		tag = n.ShortTag()
+	}
+	switch tag {
+	case yaml.NodeTagString:
+		// A string "true" was built by hand, and the encoder will quote it. It leaves "yes" bare.
+		if _, ok := boolean(n.Value); ok && n.Style == 0 && !isTrueOrFalse(n.Value) {
+			return yaml.NodeTagBool
+		}
+	case "!!timestamp", yaml.MergeTag:
+		return yaml.NodeTagString
+	}
+	return tag
+}
+
+// boolean reads the YAML 1.1 spellings of true and false.
+func boolean(text string) (value, ok bool) {
+	switch text {
+	case "true", "True", "TRUE", "y", "Y", "yes", "Yes", "YES", "on", "On", "ON":
+		return true, true
+	case "false", "False", "FALSE", "n", "N", "no", "No", "NO", "off", "Off", "OFF":
+		return false, true
+	}
+	return false, false
+}
+
+func isTrueOrFalse(text string) bool {
+	return strings.EqualFold(text, "true") || strings.EqualFold(text, "false")
+}
+
+// canonical spells equal scalars of one type alike: 0x50 as 80, yes as true.
+// It is empty for what is not a scalar.
+func canonical(n *yaml.Node) string {
+	if shapeOf(n) != scalar {
+		return ""
+	}
+	switch tagOf(n) {
+	case yaml.NodeTagBool:
+		if value, ok := boolean(n.Value); ok {
+			return strconv.FormatBool(value)
+		}
+	case yaml.NodeTagInt, yaml.NodeTagFloat:
+		if isDecimal(n.Value) {
+			return n.Value
+		}
+		var number any
+		if err := n.Decode(&number); err == nil {
+			return fmt.Sprint(number)
+		}
+	}
+	return n.Value
+}
+
+// A token is a string that two nodes share exactly when they hold the same data. A YAML string is
+// its own token. Every other token starts with this one, which is a byte that UTF-8 never uses.
+const nullToken = "\xff"
+
+// scalarToken is the token of a scalar or a null.
+func scalarToken(n *yaml.Node) string {
+	if shapeOf(n) == null {
+		return nullToken
+	}
+	tag := tagOf(n)
+	if tag == yaml.NodeTagString {
+		return n.Value
+	}
+	return nullToken + tag + " " + canonical(n)
+}
+
+// isDecimal reports whether text is a whole number in its usual spelling.
+func isDecimal(text string) bool {
+	digits := strings.TrimPrefix(text, "-")
+	return text == "0" || digits != "" && digits[0] != '0' && strings.Trim(digits, "0123456789") == ""
+}
+
+// newString returns a node that every YAML reader takes for this text.
+func newString(text string, style yaml.Style) *yaml.Node {
+	n := newScalar(yaml.NodeTagString, text)
+	n.Style = stringStyle(text, style)
+	return n
+}
+
+// stringStyle returns the wanted style, or another where text would not stay the same text in it.
+func stringStyle(text string, wanted yaml.Style) yaml.Style {
+	if wanted == 0 && needsQuotes(text) {
+		return yaml.DoubleQuotedStyle
+	}
+	return encodableStyle(text, wanted)
+}
+
+var sexagesimal = regexp.MustCompile(`^[-+]?\d[\d_]*(:[0-5]?\d)+(\.[\d_]*)?$`)
+
+// needsQuotes reports whether YAML 1.1 or 1.2 would read bare text as another type.
+func needsQuotes(text string) bool {
+	if _, isBool := boolean(text); isBool || text == "<<" || text == "=" {
+		return true
+	}
+	bare := yaml.Node{Kind: yaml.ScalarNode, Value: text}
+	return bare.ShortTag() != yaml.NodeTagString || strings.Contains(text, ":") && sexagesimal.MatchString(text)
+}
+
+// encodableStyle returns style, unless kyaml's encoder would garble text in it: the encoder
+// adds newlines to folded scalars, and miswrites leading white space and Unicode line breaks.
+func encodableStyle(text string, style yaml.Style) yaml.Style {
+	tagged := style & yaml.TaggedStyle
+	folded := style&yaml.FoldedStyle != 0
+	block := folded || style&yaml.LiteralStyle != 0 || strings.Contains(text, "\n")
+	switch {
+	case block && strings.IndexAny(text, " \t\n") == 0, strings.ContainsAny(text, unicodeBreaks):
+		return tagged | yaml.DoubleQuotedStyle
+	case folded:
+		return tagged | yaml.LiteralStyle
+	}
+	return style
 }

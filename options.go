@@ -95,20 +95,6 @@ func MergeKey(fields ...string) Option {
 	})
 }
 
-// Strategy is what happens to an element that a value matches.
-type Strategy string
-
-const (
-	// Merge is the default. It lays the value over the element: mappings merge, scalars overwrite,
-	// a null deletes its field, and nested lists are upserted. A nested command and an env entry are
-	// replaced whole. Where Kubernetes allows one of several fields, giving one drops the others.
-	Merge Strategy = "merge"
-	// Replace makes the element equal to the value.
-	Replace Strategy = "replace"
-	// Keep leaves the element as it is.
-	Keep Strategy = "keep"
-)
-
 // OnMatch chooses what happens to an element that is already there.
 func OnMatch(strategy Strategy) Option {
 	return option(func(s *settings) error {

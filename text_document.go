@@ -5,7 +5,9 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"regexp"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"unicode/utf8"
 
@@ -177,4 +179,162 @@ func sameParse(a, b *yaml.Node, _ bool) bool {
 		return []string{n.Value, n.Tag, n.HeadComment, n.LineComment, n.FootComment}
 	}
 	return a.Style == b.Style && a.Line == b.Line && a.Column == b.Column && slices.Equal(texts(a), texts(b))
+}
+
+var parserPrefix = regexp.MustCompile(`^yaml: (line \d+: )?`)
+
+// syntaxError gives a parser's error its line and, where it can, its cause.
+func syntaxError(s *source, err error) *Error {
+	line := s.faultyLine(err)
+	switch message := err.Error(); {
+	case strings.Contains(message, "unknown anchor"):
+		err = errDangling // The parser's message quotes what may be a password.
+	case strings.Contains(message, "exceeded max depth"):
+		err = errDepth
+	case parserPrefix.MatchString(message):
+		err = errors.New(parserPrefix.ReplaceAllString(message, "invalid YAML: ") + s.hint(line))
+	}
+	return errorAtLine(line, err)
+}
+
+// lineFeed is an io.Reader of the first lines of a source.
+type lineFeed struct {
+	source      *source
+	count, read int
+	current     []byte
+}
+
+func (f *lineFeed) Read(p []byte) (int, error) {
+	if len(f.current) == 0 {
+		if f.read >= f.count {
+			return 0, io.EOF
+		}
+		f.current = f.source.lines(f.read, f.read+1)
+		f.read++
+	}
+	n := copy(p, f.current)
+	f.current = f.current[n:]
+	return n, nil
+}
+
+// parseJSON turns valid JSON into nodes, in its key order. With a source, they get their positions.
+// The YAML parser cannot stand in, since it refuses \/ and surrogate pairs.
+func parseJSON(text []byte, positions *source) (*yaml.Node, error) {
+	p := jsonReader{text: text, positions: positions}
+	if positions != nil {
+		p.offset = positions.lineStarts[0]
+	}
+	root := p.node()
+	return root, p.err
+}
+
+// jsonReader relies on encoding/json to have validated the text, and to unquote strings.
+type jsonReader struct {
+	text      []byte
+	positions *source
+	offset    int
+	err       error
+
+	spare []yaml.Node  // Nodes are allocated several at a time.
+	stack []*yaml.Node // The children of the open collections.
+}
+
+// peek moves on to the next value or closing bracket, and returns its first byte.
+func (p *jsonReader) peek() byte {
+	for c := p.text[p.offset]; c <= ' ' || c == ',' || c == ':'; c = p.text[p.offset] {
+		p.offset++
+	}
+	return p.text[p.offset]
+}
+
+func (p *jsonReader) node() *yaml.Node {
+	if len(p.spare) == 0 {
+		p.spare = make([]yaml.Node, min((len(p.text)-p.offset)/8+1, 64))
+	}
+	n := &p.spare[0]
+	p.spare = p.spare[1:]
+	first := p.peek()
+	if p.positions != nil {
+		p.positions.setPosition(n, p.offset)
+	}
+	switch first {
+	case '[':
+		n.Kind, n.Tag = yaml.SequenceNode, yaml.NodeTagSeq
+		p.children(n)
+	case '{':
+		n.Kind, n.Tag = yaml.MappingNode, yaml.NodeTagMap
+		p.children(n)
+	case '"':
+		n.Kind, n.Tag, n.Style = yaml.ScalarNode, yaml.NodeTagString, yaml.DoubleQuotedStyle
+		n.Value = p.unquote()
+	default:
+		p.literal(n)
+	}
+	return n
+}
+
+func (p *jsonReader) children(n *yaml.Node) {
+	n.Style = yaml.FlowStyle
+	p.offset++
+	start := len(p.stack)
+	for c := p.peek(); c != ']' && c != '}'; c = p.peek() {
+		child := p.node()
+		p.stack = append(p.stack, child)
+	}
+	p.offset++
+	n.Content = append(n.Content, p.stack[start:]...)
+	p.stack = p.stack[:start]
+}
+
+func (p *jsonReader) unquote() string {
+	start := p.offset
+	p.offset, _ = quotedEnd(p.text, start)
+	quoted := p.text[start:p.offset]
+	if bytes.IndexByte(quoted, '\\') < 0 {
+		return string(quoted[1 : len(quoted)-1])
+	}
+	var text string
+	if err := json.Unmarshal(quoted, &text); err != nil {
+		p.err = err
+	}
+	return text
+}
+
+// literal reads a number, true, false or null.
+func (p *jsonReader) literal(n *yaml.Node) {
+	rest := p.text[p.offset:]
+	length := bytes.IndexAny(rest, ",]} \t\r\n")
+	if length < 0 {
+		length = len(rest)
+	}
+	p.offset += length
+	n.Kind, n.Value = yaml.ScalarNode, string(rest[:length])
+	n.Tag = n.ShortTag()
+	if n.Tag == yaml.NodeTagString {
+		n.Tag = yaml.NodeTagFloat // It is too large for a float64.
+	}
+}
+
+var jsonOnly = regexp.MustCompile(`^(?:\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\u[dD][89a-fA-F]..|\\/|[\x7f-\x9f\x{2028}\x{2029}\x{fffe}\x{ffff}])`)
+
+// respellAsYAML respells what YAML parsers refuse in JSON: \/, surrogates and some control characters.
+func respellAsYAML(text []byte) []byte {
+	var edits []byteEdit
+	for i := 0; i < len(text); i++ {
+		if text[i] != '\\' && text[i] < 0x7f {
+			continue
+		}
+		var char string
+		found := jsonOnly.Find(text[i:])
+		if found != nil && json.Unmarshal([]byte(`"`+string(found)+`"`), &char) == nil {
+			edits = append(edits, byteEdit{i, i + len(found), string(appendEscaped(nil, char))})
+			i += len(found) - 1
+		} else if text[i] == '\\' {
+			i++
+		}
+	}
+	if edits == nil {
+		return text
+	}
+	return applyEdits(text, edits)
 }

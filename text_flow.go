@@ -8,23 +8,6 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 )
 
-// flowValue writes a node inside a flow collection, and returns the offset after the old one.
-func (s *splicer) flowValue(old, edited *yaml.Node) (end int) {
-	start, end := s.offset(old), s.end(old)
-	edits, inString := s.stringEdits(old, edited, s.leadingSpaces(start))
-	switch {
-	case sameText(old, edited):
-		s.keep(start, end)
-	case inString:
-		s.keepEdited(start, end, edits)
-	case s.staysFlow(old, edited):
-		s.flow(old, edited)
-	default:
-		s.addFlow(edited, s.flowStyle(), s.indentation(start))
-	}
-	return end
-}
-
 // flowWriter writes one flow collection entry by entry.
 type flowWriter struct {
 	*splicer
@@ -36,34 +19,6 @@ type flowWriter struct {
 	neighbour int  // The entry that new ones follow in their layout.
 	first     bool // No entry is written yet.
 	mustBreak bool // The output may end in a comment.
-}
-
-func (s *splicer) flow(old, edited *yaml.Node) {
-	s.parents = append(s.parents, old)
-	defer s.leaveParent()
-	origins, kept := s.draft.align(old, edited)
-	w := flowWriter{splicer: s, flowLayout: s.flowLayout(old), kept: kept, first: true}
-	w.mustBreak = w.commented
-	trailingComma := false
-	if count := len(w.entries); count > 0 {
-		trailingComma = w.entries[count-1].afterComma > w.entries[count-1].end
-	}
-
-	s.keep(s.offset(old), w.opening)
-	for j, i := range origins {
-		needsComma := j < len(origins)-1 || trailingComma
-		if i == noElement {
-			w.addEntry(entryOf(edited, j), needsComma)
-		} else {
-			w.passTo(i)
-			w.keepLead(i)
-			w.keepEntry(entryOf(old, i), entryOf(edited, j), &w.entries[i], needsComma)
-			w.neighbour = i
-		}
-		w.first = false
-	}
-	w.passTo(len(w.entries) - 1)
-	w.close()
 }
 
 func (w *flowWriter) flowStyle() *flowStyle {
@@ -209,9 +164,74 @@ func (w *flowWriter) close() {
 	w.keep(bracket, w.end)
 }
 
-// addFlow writes a new node in flow style. Its lines, if it has several, start with indent.
-func (s *splicer) addFlow(n *yaml.Node, style flowStyle, indent string) {
-	w := emitter{eol: s.eol, flow: style}
-	w.flowNode(n, indent)
-	s.add(s.finish(&w))
+// flowSurvey collects the first example of each kind of spacing within a line.
+type flowSurvey struct {
+	budget           int // The entries that it may still look at.
+	separator, colon string
+	pads             map[yaml.Kind]string
+}
+
+func (f *flowSurvey) visit(s *source, n *yaml.Node) {
+	if len(n.Content) == 0 || !s.hasBrackets(n) {
+		return
+	}
+	between := func(from, to int, allowed string) (string, bool) {
+		if from > to || to-from > 8 {
+			return "", false
+		}
+		text := string(s.text[from:to])
+		return text, strings.Trim(text, allowed) == ""
+	}
+	if _, known := f.pads[n.Kind]; !known {
+		if pad, ok := between(s.contentStart(n)+1, s.offset(n.Content[0]), " "); ok {
+			if f.pads == nil {
+				f.pads = map[yaml.Kind]string{}
+			}
+			f.pads[n.Kind] = pad
+		}
+	}
+	count := min(entryCount(n), f.budget)
+	f.budget -= count
+	for i := range count {
+		entry := entryOf(n, i)
+		if f.separator == "" && i > 0 && !isEmptyScalar(n.Content[i*len(entry)-1]) {
+			if text, ok := between(s.entryEnd(entryOf(n, i-1)), s.offset(entry[0]), " ,"); ok {
+				f.separator = text
+			}
+		}
+		if f.colon == "" && len(entry) == 2 && !isMissing(entry[1]) {
+			if text, ok := between(s.end(entry[0]), s.offset(entry[1]), " :"); ok {
+				before, after, _ := strings.Cut(text, ":") // More than one space is there to align values.
+				f.colon = spaces(min(len(before), 1)) + ":" + spaces(min(len(after), 1))
+			}
+		}
+	}
+	for _, child := range n.Content[:count*entryWidth(n)] {
+		f.visit(s, child)
+	}
+}
+
+// commonQuote returns the quote that all the keys, or all the other strings, have in the innermost
+// collection that has any. It returns 0 if one of them is bare.
+func commonQuote(around []*yaml.Node, ofKeys bool) (quote yaml.Style) {
+	for _, collection := range around {
+		bare, budget := false, 256
+		var visit func(n *yaml.Node)
+		visit = func(n *yaml.Node) {
+			for i := 0; i < len(n.Content) && !bare && budget > 0; i++ {
+				budget--
+				child, isKey := n.Content[i], n.Kind == yaml.MappingNode && i%2 == 0
+				if isKey == ofKeys && child.Kind == yaml.ScalarNode && tagOf(child) == yaml.NodeTagString {
+					quote = child.Style &^ yaml.TaggedStyle
+					bare = quote == 0
+				}
+				visit(child)
+			}
+		}
+		visit(collection)
+		if bare || quote != 0 {
+			break
+		}
+	}
+	return quote
 }

@@ -2,6 +2,7 @@ package upsert
 
 import (
 	"bytes"
+	"errors"
 	"slices"
 	"sort"
 	"strings"
@@ -224,4 +225,588 @@ const (
 func hasMarker(line []byte, marker string) bool {
 	rest, ok := bytes.CutPrefix(line, []byte(marker))
 	return ok && (len(rest) == 0 || rest[0] == ' ' || rest[0] == '\t' || breakLength(rest) > 0)
+}
+
+// lineCursor finds the ends of lines, in order, whether they are LF, CRLF or CR.
+type lineCursor struct {
+	text []byte
+	// The first of each at or after the last line asked for, or the end of the text.
+	// Without them, a file that has only one kind would be searched to its end for the other.
+	nextLF, nextCR int
+}
+
+// lineEnd returns the end of the line that holds offset, and the start of the next.
+func (c *lineCursor) lineEnd(offset int) (end, next int) {
+	if c.nextLF <= offset {
+		c.nextLF = c.find('\n', offset)
+	}
+	if c.nextCR <= offset {
+		c.nextCR = c.find('\r', offset)
+	}
+	end = min(c.nextLF, c.nextCR)
+	return end, end + breakLength(c.text[end:])
+}
+
+func (c *lineCursor) find(b byte, offset int) int {
+	if i := bytes.IndexByte(c.text[offset:], b); i >= 0 {
+		return offset + i
+	}
+	return len(c.text)
+}
+
+// countLines counts the line breaks in text.
+func countLines(text []byte) int {
+	count := bytes.Count(text, []byte("\n"))
+	if returns := bytes.Count(text, []byte("\r")); returns > 0 {
+		count += returns - bytes.Count(text, []byte("\r\n"))
+	}
+	return count
+}
+
+// firstLineBreak returns the first line break in text, or LF.
+func firstLineBreak(text []byte) string {
+	c := lineCursor{text: text}
+	if end, next := c.lineEnd(0); next > end {
+		return string(text[end:next])
+	}
+	return "\n"
+}
+
+// The parser says where nodes start. This file works out from that where they end.
+// Filler is white space and comments.
+
+const whiteSpace = " \t\r\n" + unicodeBreaks
+
+// skipFiller returns the offset of the next token, from an offset between tokens.
+func skipFiller(text []byte, offset int) int {
+	inComment := false
+	for offset < len(text) {
+		c := text[offset]
+		length := breakLength(text[offset:])
+		switch {
+		case length > 0:
+			inComment = false
+		case c == '#':
+			inComment = true
+		case c != ' ' && c != '\t' && !inComment:
+			return offset
+		}
+		offset += max(length, 1)
+	}
+	return offset
+}
+
+// quotedEnd returns the offset after the quoted scalar that starts at offset, and whether it ends.
+func quotedEnd(text []byte, offset int) (end int, closed bool) {
+	quote := text[offset]
+	for end = offset + 1; ; {
+		distance := bytes.IndexByte(text[end:], quote)
+		if distance < 0 {
+			return len(text), false
+		}
+		backslashes := distance - len(bytes.TrimRight(text[end:end+distance], `\`))
+		end += distance + 1
+		switch {
+		case quote == '"' && backslashes%2 == 1:
+		case quote == '\'' && end < len(text) && text[end] == '\'':
+			end++
+		default:
+			return end, true
+		}
+	}
+}
+
+// propertyEnd returns the offset after the anchor, alias or tag that starts at offset.
+func propertyEnd(text []byte, offset int) int {
+	ends := " \t,[]{}:?"
+	if text[offset] == '!' {
+		ends = " \t"
+	}
+	for offset < len(text) && breakLength(text[offset:]) == 0 && strings.IndexByte(ends, text[offset]) < 0 {
+		offset++
+	}
+	return offset
+}
+
+// isEmptyScalar reports whether n is a scalar with no text of its own, as in "key:".
+func isEmptyScalar(n *yaml.Node) bool {
+	return n.Kind == yaml.ScalarNode && n.Value == "" && n.Style&^yaml.TaggedStyle == 0
+}
+
+// isMissing reports whether n takes no room at all.
+func isMissing(n *yaml.Node) bool { return isEmptyScalar(n) && n.Anchor == "" && n.Style == 0 }
+
+// contentStart returns the offset of n after its anchor and tag.
+func (s *source) contentStart(n *yaml.Node) int {
+	offset := s.offset(n)
+	hasTag := n.Style&yaml.TaggedStyle != 0 || s.mayHaveBareTag(n)
+	hasAnchor := n.Anchor != ""
+	for next := offset; ; {
+		switch {
+		case hasAnchor && s.at(next) == '&':
+			hasAnchor = false
+		case hasTag && s.at(next) == '!':
+			hasTag = false
+		case isEmptyScalar(n):
+			return offset
+		default:
+			return next
+		}
+		offset = propertyEnd(s.text, next)
+		next = skipFiller(s.text, offset)
+	}
+}
+
+// mayHaveBareTag is about the tag "!", which leaves no trace in the node. After an empty scalar or at
+// the start of a block mapping, a tag may be that of the next key instead.
+func (s *source) mayHaveBareTag(n *yaml.Node) bool {
+	startsWithTag := s.at(s.offset(n)) == '!'
+	if isBlockCollection(n) {
+		return startsWithTag && s.offset(n.Content[0]) > s.offset(n)
+	}
+	return startsWithTag || !isEmptyScalar(n)
+}
+
+// end returns the offset after the last character of n.
+func (s *source) end(n *yaml.Node) int {
+	switch {
+	case n.Kind == yaml.AliasNode:
+		return s.offset(n) + len("*") + len(n.Value)
+	case n.Kind == yaml.ScalarNode:
+		return s.scalarEnd(n)
+	case !s.hasBrackets(n):
+		return s.entryEnd(lastEntry(n))
+	}
+	offset := s.contentStart(n) + 1
+	if len(n.Content) > 0 {
+		offset = s.entryEnd(lastEntry(n))
+	}
+	offset = skipFiller(s.text, offset)
+	if s.at(offset) == ',' {
+		offset = skipFiller(s.text, offset+1)
+	}
+	return min(offset+1, len(s.text))
+}
+
+// hasBrackets is false for a block collection, and for the mapping in [key: value].
+func (s *source) hasBrackets(n *yaml.Node) bool {
+	if isBlockCollection(n) || !shapeOf(n).isCollection() || n.Kind == yaml.AliasNode {
+		return false
+	}
+	if n.Kind == yaml.SequenceNode || len(n.Content) == 0 {
+		return true
+	}
+	start := s.contentStart(n)
+	return s.at(start) == '{' && s.offset(n.Content[0]) > start
+}
+
+// entryEnd is end for an element, or for a key and its value.
+func (s *source) entryEnd(entry []*yaml.Node) int {
+	if len(entry) == 2 && isMissing(entry[1]) {
+		end, hasColon := s.colonEnd(entry[0])
+		if !hasColon || s.at(s.offset(entry[1])) != '!' {
+			return end
+		}
+	}
+	return s.end(entry[len(entry)-1])
+}
+
+// colonEnd returns the offset after the colon of a key or, if it has none, after the key.
+func (s *source) colonEnd(key *yaml.Node) (offset int, found bool) {
+	end := s.end(key)
+	if next := skipFiller(s.text, end); s.at(next) == ':' {
+		return next + 1, true
+	}
+	return end, false
+}
+
+func (s *source) scalarEnd(n *yaml.Node) int {
+	start := s.contentStart(n)
+	switch {
+	case start >= len(s.text):
+		return start
+	case n.Style&(yaml.SingleQuotedStyle|yaml.DoubleQuotedStyle) != 0:
+		end, _ := quotedEnd(s.text, start)
+		return end
+	case !isBlockScalar(n):
+		return s.matchText(start, n.Value)
+	}
+
+	// The white space at the end of a block scalar's value says how many further lines are its own.
+	if n.Value == "" {
+		return s.lineEnd(start)
+	}
+	body := strings.TrimRight(n.Value, whiteSpace)
+	end := s.matchText(s.nextLine(start), body)
+	for _, r := range trimBreakString(n.Value[len(body):]) {
+		if r != ' ' && r != '\t' {
+			end = s.nextLine(end)
+		}
+	}
+	return s.lineEnd(end)
+}
+
+func trimBreakString(text string) string { return text[:len(trimBreak([]byte(text)))] }
+
+// matchText returns the offset after the value of a plain or block scalar.
+// The two differ only in their white space.
+func (s *source) matchText(offset int, value string) int {
+	for i := 0; i < len(value) && offset < len(s.text); {
+		if c := value[i]; c == s.text[offset] && c > ' ' && c != 0xC2 && c != 0xE2 {
+			i++
+			offset++
+			continue
+		}
+		i = len(value) - len(strings.TrimLeft(value[i:], whiteSpace))
+		offset = len(s.text) - len(bytes.TrimLeft(s.text[offset:], whiteSpace))
+		i++
+		offset++
+	}
+	return min(offset, len(s.text))
+}
+
+// lastLeaf returns the node whose text comes last in n.
+func lastLeaf(n *yaml.Node) *yaml.Node {
+	for isBlockCollection(n) {
+		last := len(n.Content) - 1
+		if n.Kind == yaml.MappingNode && isMissing(n.Content[last]) {
+			last--
+		}
+		n = n.Content[last]
+	}
+	return n
+}
+
+// blockHeader returns the indicators that open the block scalar n, such as "|-", and their offset.
+func (s *source) blockHeader(n *yaml.Node) (header string, offset int) {
+	offset = s.contentStart(n)
+	end := offset + 1
+	for strings.IndexByte("+-123456789", s.at(end)) >= 0 {
+		end++
+	}
+	return string(s.text[offset:end]), offset
+}
+
+// blockIndent returns the indentation of the lines of the block scalar n, or 0 if it has no text.
+func (s *source) blockIndent(n *yaml.Node) int {
+	body := strings.TrimLeft(n.Value, whiteSpace)
+	if body == "" {
+		return 0
+	}
+	lead := n.Value[:len(n.Value)-len(body)]
+	ownIndent := len(lead) - len(strings.TrimRight(lead, " \t"))
+	first := s.matchText(s.nextLine(s.contentStart(n)), body[:1]) - 1
+	return s.column(first) - ownIndent
+}
+
+// blockEntry is where an entry of a block collection stands in the source.
+type blockEntry struct {
+	head  int // The first line of the comments directly above it, or its own line, or start after a dash.
+	start int // Its key or its dash.
+	end   int // The line after its content.
+	tail  int // The line after the comments that are indented under it.
+	next  int // The end of the lines after that, which belong to no entry.
+}
+
+// blockEntries finds the entries of n. The first one's comments do not start before limit.
+func (s *source) blockEntries(n *yaml.Node, limit int) []blockEntry {
+	entries := make([]blockEntry, entryCount(n))
+	start := s.contentStart(n)
+	column := s.column(start)
+	for i := range entries {
+		e := &entries[i]
+		e.head, e.start = start, start
+		if s.startsLine(start) {
+			e.head = s.commentsAbove(start, limit)
+		}
+		if i > 0 {
+			entries[i-1].next = e.head
+		}
+		e.end = s.nextLine(s.entryEnd(entryOf(n, i)))
+		e.tail = s.indentedComments(e.end, column)
+		e.next = e.tail
+		start, limit = skipFiller(s.text, e.tail), e.tail
+	}
+	return entries
+}
+
+// indentedComments returns the line after the comments from line on that are indented past column.
+func (s *source) indentedComments(line, column int) (end int) {
+	for end = line; line < len(s.text); line = s.nextLine(line) {
+		if s.restIsComment(line) && s.leadingSpaces(line) > column {
+			end = s.nextLine(line)
+		} else if !s.restIsBlank(line) {
+			break
+		}
+	}
+	return end
+}
+
+// hasComment looks at a stretch of the source that holds no scalar.
+func (s *source) hasComment(from, to int) bool { return slices.Contains(s.text[from:to], '#') }
+
+// comments finds the comments in a stretch of the source that holds no scalar.
+// Each offset is that of the white space before the #.
+func (s *source) comments(from, to int) (offsets []int) {
+	for offset := from; offset < to; offset++ {
+		switch s.text[offset] {
+		case '!':
+			offset = propertyEnd(s.text, offset) - 1
+		case '#':
+			start := offset
+			for start > from && (s.text[start-1] == ' ' || s.text[start-1] == '\t') {
+				start--
+			}
+			offsets = append(offsets, start)
+			offset = s.lineEnd(offset)
+		}
+	}
+	return offsets
+}
+
+// flowEntry is where an entry of a flow collection stands in the source. JSON is flow style too.
+type flowEntry struct {
+	gap        int // The end of the entry before. Up to from, the text belongs to no entry.
+	from       int // The white space before it, with the comments directly above it.
+	start, end int
+	afterComma int // Equal to end if it has no comma.
+	to         int // After its comma and, if only a comment follows on that line, after that.
+
+	ownLine   bool // It starts a line.
+	commented bool // A comment stands before to.
+}
+
+// flowLayout is where the parts of a flow collection stand.
+type flowLayout struct {
+	opening   int // The end of the opening bracket, and of a comment after it.
+	commented bool
+	entries   []flowEntry
+	tail      int // The end of the last entry.
+	end       int // The offset after the closing bracket.
+}
+
+func (s *source) flowLayout(n *yaml.Node) flowLayout {
+	l := flowLayout{entries: make([]flowEntry, entryCount(n)), end: s.end(n)}
+	l.opening, l.commented = s.throughComment(s.contentStart(n) + 1)
+	l.tail = l.opening
+	for i := range l.entries {
+		e := &l.entries[i]
+		e.gap, e.from = l.tail, l.tail
+		e.start = skipFiller(s.text, e.gap)
+		e.ownLine = !s.sameLine(e.gap, e.start)
+		if e.ownLine {
+			e.from = s.lineEnd(s.commentsAbove(e.start, e.gap+1) - 1)
+		}
+		e.end = s.entryEnd(entryOf(n, i))
+		e.afterComma = e.end
+		if next := skipFiller(s.text, e.end); s.at(next) == ',' {
+			e.afterComma = next + 1
+		}
+		e.to, e.commented = s.throughComment(e.afterComma)
+		l.tail = e.to
+	}
+	return l
+}
+
+// throughComment returns the end of the line if it has only filler from offset on, or else offset.
+func (s *source) throughComment(offset int) (end int, commented bool) {
+	commented = s.restIsComment(offset)
+	if commented || s.restIsBlank(offset) {
+		return s.lineEnd(offset), commented
+	}
+	return offset, false
+}
+
+// endsOpen reports whether an entry ends in a colon or a tag, which needs white space after it.
+func (s *source) endsOpen(entry []*yaml.Node) bool {
+	last := entry[len(entry)-1]
+	switch {
+	case last.Kind == yaml.MappingNode && !s.hasBrackets(last):
+		return s.endsOpen(last.Content)
+	case len(entry) == 2 && isMissing(last):
+		_, hasColon := s.colonEnd(entry[0])
+		return hasColon || isEmptyScalar(entry[0])
+	}
+	return isEmptyScalar(last)
+}
+
+// findExpansion decides whether new collections get a line for each entry. They follow the last
+// collection beside them or, in JSON and KYAML, the one that they are in.
+func (s *source) findExpansion(style *flowStyle, around []*yaml.Node) {
+	around = slices.DeleteFunc(slices.Clone(around), func(n *yaml.Node) bool { return len(n.Content) == 0 })
+	if len(around) == 0 {
+		return
+	}
+	var example *yaml.Node
+	if style.valueQuote != 0 || style.keyQuote != 0 {
+		example = around[0]
+	}
+	for _, sibling := range around[0].Content[max(len(around[0].Content)-32, 0):] {
+		if len(sibling.Content) > 0 {
+			example = sibling
+		}
+	}
+	// KYAML opens a list of mappings as "[{", so the first line break may be further in.
+	for example != nil && len(example.Content) > 0 && example.Kind == yaml.SequenceNode && !s.startsLine(s.offset(example.Content[0])) {
+		example = example.Content[0]
+	}
+	if example == nil || len(example.Content) == 0 || !s.hasBrackets(example) {
+		return
+	}
+	first, bracket := s.offset(example.Content[0]), s.end(example)-1
+	if !s.startsLine(first) || !s.startsLine(bracket) {
+		return
+	}
+	style.expand = true
+	style.indent = strings.TrimPrefix(s.indentation(first), s.indentation(bracket))
+	lastEnd := s.entryEnd(lastEntry(example))
+	style.trailingComma = s.at(skipFiller(s.text, lastEnd)) == ','
+}
+
+// lines returns the text from one line up to another. They count from 0.
+func (s *source) lines(from, to int) []byte {
+	offset := func(line int) int {
+		if line >= len(s.lineStarts) {
+			return len(s.text)
+		}
+		return s.lineStarts[max(line, 0)]
+	}
+	return s.text[offset(from):offset(to)]
+}
+
+// hint names the slips, in or just before a line, that the parser's words leave obscure.
+func (s *source) hint(line int) string {
+	switch last := s.lines(line-1, line); {
+	case bytes.HasPrefix(bytes.TrimLeft(last, " "), []byte("\t")):
+		return "; indent with spaces, not tabs"
+	case bytes.HasPrefix(last, []byte("```")):
+		return "; delete the Markdown fence"
+	case bytes.Contains(s.lines(line-2, line), []byte("\u00a0")):
+		return "; replace the non-breaking space on this line or the one before"
+	}
+	return ""
+}
+
+// faultyLine returns the first line with which the text fails as it does. The parser's own
+// message has the line where the enclosing block starts, or none.
+func (s *source) faultyLine(err error) int {
+	for line := 0; errors.Is(err, errNotUTF8); line++ {
+		if !utf8.Valid(s.lines(line, line+1)) {
+			return line + 1
+		}
+	}
+	if errors.Is(err, errInnerBOM) {
+		return s.lineOf(bytes.Index(s.text, []byte("\n"+byteOrderMark))+1) + 1
+	}
+
+	// Fed a line at a time, the parser stops at the fault or soon after it.
+	try := func(count int) (read int, alike bool) {
+		feed := lineFeed{source: s, count: count}
+		_, partial := parseYAML(&feed)
+		return feed.read, partial != nil && partial.Error() == err.Error()
+	}
+	line, _ := try(s.lineOf(len(s.text)-1) + 1)
+	for back := 1; back > 0; {
+		if _, alike := try(max(line-back, 0)); alike {
+			line -= back
+			back *= 2
+		} else {
+			back /= 2
+		}
+	}
+	return line
+}
+
+func (s *source) newStringCursor(n *yaml.Node, column int) *stringCursor {
+	c := &stringCursor{source: s, node: n, indent: column + 2, offset: s.contentStart(n) + 1}
+	if isBlockScalar(n) {
+		c.indent = s.blockIndent(n)
+		c.nextBlockLine()
+	}
+	return c
+}
+
+// stringCursor moves through the value of a quoted or block scalar and its source together.
+type stringCursor struct {
+	*source
+	node     *yaml.Node
+	indent   int // Of the scalar's lines.
+	offset   int // In the source.
+	position int // In the value.
+}
+
+func (c *stringCursor) nextBlockLine() {
+	c.offset = c.nextLine(c.offset)
+	c.offset += min(c.leadingSpaces(c.offset), c.indent)
+}
+
+// seek moves on to a position in the value, and returns its offset in the source.
+func (c *stringCursor) seek(position int) int {
+	for c.position < position && c.offset < len(c.text) {
+		if isBlockScalar(c.node) {
+			c.stepInBlock()
+		} else {
+			c.stepInQuotes()
+		}
+	}
+	return min(c.offset, len(c.text))
+}
+
+func (c *stringCursor) stepInBlock() {
+	if breakLength(c.text[c.offset:]) == 0 {
+		c.offset++
+		c.position++
+		return
+	}
+	// A line break is a newline or a space in the value, or nothing before a blank line that is folded.
+	if r, size := utf8.DecodeRuneInString(c.node.Value[c.position:]); strings.ContainsRune(whiteSpace, r) {
+		c.position += size
+	}
+	c.nextBlockLine()
+}
+
+// escapeLengths is the length of the escapes that are longer than two characters, by their letter.
+var escapeLengths = map[byte]int{'x': 4, 'u': 6, 'U': 10}
+
+func (c *stringCursor) stepInQuotes() {
+	r, size := utf8.DecodeRuneInString(c.node.Value[c.position:])
+	first, double := c.text[c.offset], c.node.Style&yaml.DoubleQuotedStyle != 0
+	switch {
+	case double && first == '\\' && breakLength(c.text[c.offset+1:]) > 0:
+		c.offset = skipBlanks(c.text, c.nextLine(c.offset))
+	case double && first == '\\':
+		length := max(escapeLengths[c.at(c.offset+1)], 2)
+		if length == 6 && r > 0xffff { // JSON writes it as a surrogate pair.
+			length *= 2
+		}
+		c.offset += length
+		c.position += size
+	case !double && first == '\'':
+		c.offset += 2
+		c.position++
+	case c.restIsBlank(c.offset):
+		next := len(c.text) - len(bytes.TrimLeft(c.text[c.offset:], whiteSpace))
+		c.position += max(c.lineOf(next)-c.lineOf(c.offset)-1, 1)
+		c.offset = next
+	default:
+		c.offset += size
+		c.position += size
+	}
+}
+
+// spell writes text as it must stand inside the scalar.
+func (c *stringCursor) spell(text, lineBreak string) string {
+	if c.node.Style&yaml.DoubleQuotedStyle != 0 {
+		return string(appendEscaped(nil, text))
+	}
+	if !isBlockScalar(c.node) {
+		text = strings.ReplaceAll(text, "'", "''")
+	}
+	lines := strings.Split(text, "\n")
+	for i := 1; i < len(lines); i++ {
+		if lines[i] != "" || i == len(lines)-1 {
+			lines[i] = spaces(c.indent) + lines[i]
+		}
+	}
+	return strings.Join(lines, lineBreak)
 }

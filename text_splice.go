@@ -31,16 +31,6 @@ type splicer struct {
 	layouts map[*yaml.Node]blockLayout
 }
 
-// lastWritten says what blank lines and comments have to beware of.
-type lastWritten struct {
-	edited bool // They may follow something else than they did.
-
-	blockScalar bool // They follow one, and must not become a part of it.
-	indent      int  // Of its lines.
-	keepsBlanks bool // It has the + indicator.
-	needsBreak  bool // Its value ends with its last line break.
-}
-
 // spliceDocument returns the edits that turn the text of d into that of the edited root.
 func spliceDocument(d *Document, edited *yaml.Node, changes *draft) ([]byteEdit, error) {
 	s := splicer{source: d.source, draft: changes, json: d.json, realEnd: len(d.text)}
@@ -221,17 +211,462 @@ func (s *splicer) key(old, edited *yaml.Node, start int, colon string) int {
 	return end
 }
 
-func applyEdits(text []byte, edits []byteEdit) []byte {
-	length := len(text)
-	for _, e := range edits {
-		length += len(e.text) - (e.to - e.from)
+// root writes the whole document.
+func (s *splicer) root(old, edited *yaml.Node) {
+	switch {
+	case old == nil && s.json:
+		s.addFlow(edited, compactJSON, "")
+	case old == nil:
+		end := 0
+		for end < len(s.text) && !hasMarker(s.text[end:], documentEnd) {
+			end = s.nextLine(end)
+		}
+		s.keep(0, end)
+		s.addBlockEntries(edited, 0)
+		s.keepFiller(end, len(s.text))
+	case s.json:
+		s.keep(0, s.offset(old))
+		s.keep(s.flowValue(old, edited), len(s.text))
+	default:
+		s.keepFiller(s.blockValue(old, edited, valueSlot{column: -1}), len(s.text))
 	}
-	out := make([]byte, 0, length)
-	done := 0
-	for _, e := range edits {
-		out = append(out, text[done:e.from]...)
-		out = append(out, e.text...)
-		done = e.to
+}
+
+// block writes a block collection entry by entry, from an offset before it.
+// It returns the line at which it stops.
+func (s *splicer) block(old, edited *yaml.Node, from int) int {
+	s.parents = append(s.parents, old)
+	defer s.leaveParent()
+	entries := s.blockEntries(old, from)
+	column := s.column(entries[0].start)
+	s.keepLastScalarLast(old, edited)
+	origins, kept := s.draft.align(old, edited)
+
+	s.keep(from, entries[0].head)
+	s.last = lastWritten{}
+	passed := 0 // The filler after the entries before this one is written.
+	passTo := func(end int) {
+		for ; passed < end; passed++ {
+			if !kept[passed] {
+				s.keepFiller(entries[passed].end, entries[passed].tail)
+			}
+			s.keepFiller(entries[passed].tail, entries[passed].next)
+		}
 	}
-	return append(out, text[done:]...)
+	neighbour := entries[0]
+	for j, i := range origins {
+		if i == noElement {
+			s.eol = cmp.Or(s.lineBreakAt(neighbour.start), s.eol)
+			s.addBlockEntry(edited.Kind, entryOf(edited, j), column, neighbour)
+			continue
+		}
+		passTo(i)
+		s.blockEntry(entryOf(old, i), entryOf(edited, j), entries[i], column)
+		neighbour = entries[i]
+	}
+	passTo(len(entries))
+	return entries[len(entries)-1].tail
+}
+
+func (s *splicer) leaveParent() { s.parents = s.parents[:len(s.parents)-1] }
+
+// keepLastScalarLast moves new keys of the edited mapping before a block scalar that ends the
+// document without a line break. Readers disagree on that scalar's value, so it is best left alone.
+func (s *splicer) keepLastScalarLast(old, edited *yaml.Node) {
+	last := len(old.Content) - 1
+	if old.Kind != yaml.MappingNode || s.openEndedScalar(old) == nil || isMergeKey(old.Content[last-1]) {
+		return
+	}
+	at := slices.IndexFunc(edited.Content, func(n *yaml.Node) bool { return s.draft.originalOf(n) == old.Content[last] })
+	if at > 0 {
+		edited.Content = slices.Concat(edited.Content[:at-1], edited.Content[at+1:], edited.Content[at-1:at+1])
+	}
+}
+
+// blockEntry writes an entry that the source has.
+func (s *splicer) blockEntry(old, edited []*yaml.Node, e blockEntry, column int) {
+	line := max(s.lineStart(e.start), e.head)
+	s.keepFiller(e.head, line)
+	switch {
+	case s.midLine: // When the first key of "- a: 1" is removed, the next key takes over the dash.
+	case s.startsLine(e.start):
+		s.keep(line, e.start)
+	default:
+		s.add(spaces(column))
+	}
+
+	value := len(old) - 1
+	if slices.EqualFunc(old, edited, sameText) {
+		s.keep(e.start, e.end)
+		leaf := lastLeaf(old[value])
+		if value > 0 && isMissing(leaf) {
+			leaf = lastLeaf(old[0])
+		}
+		s.noteKept(leaf, column)
+		s.keepFiller(e.end, e.tail)
+		return
+	}
+
+	s.eol = cmp.Or(s.lineBreakAt(e.start), s.eol)
+	slot := valueSlot{from: e.start + len("-"), column: column, inList: value == 0}
+	if slot.inList {
+		s.keep(e.start, slot.from)
+	} else {
+		slot.from = s.key(old[0], edited[0], e.start, s.eol+spaces(column)+":")
+	}
+	s.keepFiller(s.blockValue(old[value], edited[value], slot), e.tail)
+}
+
+// addBlockEntry writes a new entry like its neighbour.
+func (s *splicer) addBlockEntry(kind yaml.Kind, entry []*yaml.Node, column int, neighbour blockEntry) {
+	w := s.newEmitter(s.done, column)
+	afterDash := neighbour.start + len("-")
+	if kind == yaml.SequenceNode && !s.restIsBlank(afterDash) && !s.restIsComment(afterDash) {
+		w.layout.dashWidth = skipBlanks(s.text, afterDash) - neighbour.start
+	}
+	if !s.midLine {
+		s.add(spaces(column))
+	}
+	w.blockEntry(entry, column)
+	s.add(s.finish(w))
+	s.last = w.last
+}
+
+// addBlockEntries writes a collection where the source has nothing.
+func (s *splicer) addBlockEntries(n *yaml.Node, column int) {
+	w := s.newEmitter(s.done, column)
+	w.blockEntries(n, column)
+	s.add(s.finish(w))
+	s.last = w.last
+}
+
+// valueSlot is the place of a value in block style.
+type valueSlot struct {
+	from   int // The offset after its colon or dash.
+	column int // Of its key or dash, or -1 for the root.
+	inList bool
+}
+
+// blockValue writes a value and the rest of its last line. It returns the line at which it stops.
+func (s *splicer) blockValue(old, edited *yaml.Node, slot valueSlot) int {
+	if isBlockCollection(old) && len(edited.Content) > 0 && sameCollection(old, edited) {
+		return s.block(old, edited, slot.from)
+	}
+	start, end := slot.from, slot.from
+	missing := isMissing(old) && s.at(s.offset(old)) != '!'
+	if !missing {
+		start, end = s.offset(old), s.end(old)
+	}
+
+	edits, inString := s.stringEdits(old, edited, slot.column)
+	switch {
+	case sameText(old, edited):
+		s.keep(slot.from, end)
+	case inString:
+		s.keepEdited(slot.from, end, edits)
+	case s.staysFlow(old, edited):
+		s.keep(slot.from, start)
+		s.flow(old, edited)
+	default:
+		return s.replaceValue(old, edited, slot, start, end)
+	}
+	s.keep(end, s.nextLine(end))
+	s.noteKept(lastLeaf(old), slot.column)
+	return s.nextLine(end)
+}
+
+// staysFlow reports whether old is a flow collection whose brackets are kept. An empty one turns
+// into block style, as it does in kyaml, unless it has comments.
+func (s *splicer) staysFlow(old, edited *yaml.Node) bool {
+	if !s.hasBrackets(old) || !sameCollection(old, edited) {
+		return false
+	}
+	return len(old.Content) > 0 || s.hasComment(s.offset(old), s.end(old))
+}
+
+// replaceValue writes edited in the place of old, which stands at start:end.
+// It keeps the comments around old, and those between its entries.
+func (s *splicer) replaceValue(old, edited *yaml.Node, slot valueSlot, start, end int) int {
+	next := s.nextLine(end)
+	if slot.column < 0 { // The root has no key or dash to follow.
+		slot.from = start
+		if isBlockCollection(old) && start == s.contentStart(old) {
+			slot.from = s.lineStart(start)
+		}
+		s.keep(0, slot.from)
+	}
+	w := s.newEmitter(next, slot.column)
+	w.blockValue(edited, slot.column, slot.inList)
+	firstLine, body, _ := strings.Cut(s.finish(w), s.eol)
+	if slot.column < 0 {
+		firstLine = strings.TrimPrefix(firstLine, " ")
+	}
+
+	// The stretches that hold nothing of old but its anchor and tag.
+	var entries []blockEntry
+	before, after := span{slot.from, s.contentStart(old)}, span{end, next}
+	switch {
+	case start == end:
+		before.to = slot.from
+	case isBlockCollection(old):
+		entries = s.blockEntries(old, slot.from)
+		before.to, after = entries[0].head, span{}
+	case isBlockScalar(old):
+		header, offset := s.blockHeader(old)
+		after = span{offset + len(header), s.nextLine(offset)}
+	case body == "" && slot.column >= 0: // One line takes the place of another, with the same spacing.
+		s.keep(slot.from, start)
+		firstLine = strings.TrimLeft(firstLine, " ")
+		before.from = start
+	}
+
+	s.add(firstLine)
+	comments := append(s.comments(before.from, before.to), s.comments(after.from, after.to)...)
+	switch {
+	case len(comments) > 0 && !s.startsLine(comments[0]):
+		s.keepSpaced(comments[0], s.nextLine(comments[0]))
+		comments = comments[1:]
+	case s.midLine && after.to == next && len(comments) == 0 && !slices.Contains(s.text[after.from:next], '\t'):
+		s.keep(after.from, next)
+	case s.midLine:
+		s.add(s.eol)
+	}
+	s.add(body)
+	s.last = w.last
+	for _, comment := range comments {
+		s.keepComment(comment, slot.column)
+	}
+	for _, e := range entries {
+		s.keepFiller(e.end, e.next)
+		next = e.next
+	}
+	return next
+}
+
+// keepComment writes a comment on a line of its own.
+func (s *splicer) keepComment(offset, column int) {
+	if s.startsLine(offset) {
+		s.keepFiller(offset, s.nextLine(offset))
+		return
+	}
+	s.add(spaces(column))
+	s.keep(skipBlanks(s.text, offset), s.nextLine(offset))
+	s.last = lastWritten{edited: true}
+}
+
+func (s *splicer) blockLayout() blockLayout {
+	if s.layouts == nil {
+		s.layouts = map[*yaml.Node]blockLayout{}
+	}
+	layout := unknownLayout
+	for _, parent := range slices.Backward(s.parents) {
+		if layout.isKnown() {
+			break
+		}
+		if _, seen := s.layouts[parent]; !seen {
+			s.layouts[parent] = findLayout(parent)
+		}
+		layout = layout.or(s.layouts[parent])
+	}
+	usual := blockLayout{mappingIndent: 2, dashWidth: 2}
+	if len(s.parents) > 0 && s.parents[0].Kind == yaml.SequenceNode {
+		usual.listIndent = s.column(s.contentStart(s.parents[0])) // An item of a List shows how that is indented.
+	}
+	return layout.or(usual)
+}
+
+// findLayout looks at the entries of n, and then further down.
+func findLayout(n *yaml.Node) blockLayout {
+	layout := unknownLayout
+	if !isBlockCollection(n) {
+		return layout
+	}
+	for i := 1; n.Kind == yaml.MappingNode && i < len(n.Content); i += 2 {
+		key, value := n.Content[i-1], n.Content[i]
+		if !isBlockCollection(value) || value.Line == key.Line {
+			continue // With an anchor or a tag, its column is not that of its entries.
+		}
+		example, first := unknownLayout, value.Content[0]
+		switch indent := value.Column - key.Column; {
+		case value.Kind == yaml.MappingNode && indent > 0:
+			example.mappingIndent = indent
+		case value.Kind == yaml.SequenceNode && first.Line == value.Line:
+			example.listIndent, example.dashWidth = indent, max(first.Column-value.Column, 2)
+		}
+		layout = layout.or(example)
+	}
+	for i := 0; i < len(n.Content) && !layout.isKnown(); i++ {
+		layout = layout.or(findLayout(n.Content[i]))
+	}
+	return layout
+}
+
+// newEmitter returns an emitter for block text at a column, which the source from next on will follow.
+func (s *splicer) newEmitter(next, column int) *emitter {
+	// A | block could take in the filler after it, or lose its newline at the end of the text.
+	literals := next < len(s.text) || s.realEnd == len(s.text)
+	for line := next; line < len(s.text) && literals; line = s.nextLine(line) {
+		blank := s.restIsBlank(line)
+		if blank || s.restIsComment(line) {
+			literals = len(s.indentation(line)) <= max(column, 0)
+		}
+		if !blank {
+			break
+		}
+	}
+	return &emitter{eol: s.eol, layout: s.blockLayout(), literals: literals, flow: plainFlow, last: lastWritten{edited: true}}
+}
+
+// finish returns what an emitter has written.
+func (s *splicer) finish(w *emitter) string {
+	s.err = cmp.Or(s.err, w.err)
+	return string(w.out)
+}
+
+// flowValue writes a node inside a flow collection, and returns the offset after the old one.
+func (s *splicer) flowValue(old, edited *yaml.Node) (end int) {
+	start, end := s.offset(old), s.end(old)
+	edits, inString := s.stringEdits(old, edited, s.leadingSpaces(start))
+	switch {
+	case sameText(old, edited):
+		s.keep(start, end)
+	case inString:
+		s.keepEdited(start, end, edits)
+	case s.staysFlow(old, edited):
+		s.flow(old, edited)
+	default:
+		s.addFlow(edited, s.flowStyle(), s.indentation(start))
+	}
+	return end
+}
+
+func (s *splicer) flow(old, edited *yaml.Node) {
+	s.parents = append(s.parents, old)
+	defer s.leaveParent()
+	origins, kept := s.draft.align(old, edited)
+	w := flowWriter{splicer: s, flowLayout: s.flowLayout(old), kept: kept, first: true}
+	w.mustBreak = w.commented
+	trailingComma := false
+	if count := len(w.entries); count > 0 {
+		trailingComma = w.entries[count-1].afterComma > w.entries[count-1].end
+	}
+
+	s.keep(s.offset(old), w.opening)
+	for j, i := range origins {
+		needsComma := j < len(origins)-1 || trailingComma
+		if i == noElement {
+			w.addEntry(entryOf(edited, j), needsComma)
+		} else {
+			w.passTo(i)
+			w.keepLead(i)
+			w.keepEntry(entryOf(old, i), entryOf(edited, j), &w.entries[i], needsComma)
+			w.neighbour = i
+		}
+		w.first = false
+	}
+	w.passTo(len(w.entries) - 1)
+	w.close()
+}
+
+// addFlow writes a new node in flow style. Its lines, if it has several, start with indent.
+func (s *splicer) addFlow(n *yaml.Node, style flowStyle, indent string) {
+	w := emitter{eol: s.eol, flow: style}
+	w.flowNode(n, indent)
+	s.add(s.finish(&w))
+}
+
+// flowStyle returns the style of the innermost flow collection.
+func (s *splicer) flowStyle() flowStyle {
+	var survey flowSurvey
+	var around []*yaml.Node
+	for _, parent := range slices.Backward(s.parents) {
+		if !isBlockCollection(parent) {
+			around = append(around, parent)
+			survey.budget = 16
+			survey.visit(s.source, parent)
+		}
+	}
+
+	style := plainFlow
+	if s.json {
+		style = compactJSON
+	} else {
+		style.keyQuote, style.valueQuote = commonQuote(around, true), commonQuote(around, false)
+	}
+	s.findExpansion(&style, around)
+	switch {
+	case survey.colon != "":
+		style.colon = survey.colon
+		style.afterComma = survey.colon[len(strings.TrimRight(survey.colon, " ")):]
+	case survey.separator != "" && s.json:
+		style.colon += survey.separator[strings.Index(survey.separator, ",")+1:]
+	case style.expand || survey.pads[yaml.SequenceNode] != "":
+		style.colon, style.afterComma = ": ", " "
+	}
+	if before, after, found := strings.Cut(survey.separator, ","); found {
+		style.comma, style.afterComma = before+",", after
+	}
+	style.listPad, style.mapPad = survey.pads[yaml.SequenceNode], survey.pads[yaml.MappingNode]
+	return style
+}
+
+// stringEdits returns the edits of the source that turn the string old into edited. It reports false
+// if the old style cannot hold the new text. The column is that of the string's key or dash.
+func (s *splicer) stringEdits(old, edited *yaml.Node, column int) ([]byteEdit, bool) {
+	change, inString := s.draft.stringEdits[edited]
+	if !inString || old.Kind != yaml.ScalarNode || old.Style&^yaml.TaggedStyle == 0 || old.Value == "" || old.Anchor != edited.Anchor {
+		return nil, false
+	}
+	if change.before != old {
+		change.edits = []byteEdit{singleEdit(old.Value, edited.Value)}
+	}
+
+	start, end := s.contentStart(old), s.end(old)
+	scalarText := s.text[start:end]
+	if isBlockScalar(old) { // Its last line break may be part of its value.
+		scalarText = s.text[start:min(s.nextLine(end), s.realEnd)]
+	}
+	// Where lines are folded, a newline takes a blank line. Reading the result shows which is right.
+	for _, lineBreak := range [...]string{s.eol, s.eol + s.eol} {
+		cursor := s.newStringCursor(old, column)
+		var edits, local []byteEdit
+		for _, e := range change.edits {
+			e = beforeNewline(e, old.Value)
+			from, to := min(cursor.seek(e.from), end), min(cursor.seek(e.to), end)
+			text := cursor.spell(e.text, lineBreak)
+			edits = append(edits, byteEdit{from, to, text})
+			local = append(local, byteEdit{from - start, to - start, text})
+		}
+		if s.readsAs(applyEdits(scalarText, local), column, edited.Value) {
+			return edits, true
+		}
+	}
+	return nil, false
+}
+
+// keepEdited copies a stretch of the source with edits inside it.
+func (s *splicer) keepEdited(from, to int, edits []byteEdit) {
+	for _, e := range edits {
+		s.keep(from, e.from)
+		s.add(e.text)
+		from = e.to
+	}
+	s.keep(from, to)
+}
+
+func (s *splicer) readsAs(scalarText []byte, column int, want string) bool {
+	if !s.json {
+		scalarText = slices.Concat([]byte(spaces(column)+"- "), scalarText)
+	}
+	doc, err := parseDocument(scalarText)
+	return err == nil && doc.root != nil && lastLeaf(doc.root).Value == want
+}
+
+// beforeNewline shifts an edit of whole lines to start at the newline before them. In the source,
+// that is the end of a line, while the start of the next line may be outside the string.
+func beforeNewline(e byteEdit, value string) byteEdit {
+	if e.from == 0 || value[e.from-1] != '\n' || value[e.to-1] != '\n' || e.text != "" && !strings.HasSuffix(e.text, "\n") {
+		return e
+	}
+	return byteEdit{e.from - 1, e.to - 1, ("\n" + e.text)[:len(e.text)]}
 }

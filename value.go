@@ -1,13 +1,10 @@
 package upsert
 
 import (
-	"errors"
 	"unicode/utf8"
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 )
-
-var errNotUTF8 = errors.New("the text is not valid UTF-8")
 
 // toValue turns a user's value into a tree of our own, without aliases, merges or comments.
 func toValue(value any) (*yaml.Node, error) { return toNode(value, isUnset) }
