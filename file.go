@@ -1,10 +1,19 @@
 package upsert
 
 import (
+	"bufio"
 	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+	"iter"
+	"regexp"
+	"slices"
+	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+	"sigs.k8s.io/kustomize/kyaml/yaml"
 )
 
 // File is the result of [Stream.RewriteFile]: a file's text, and the edits to it.
@@ -33,4 +42,465 @@ func toUTF8(text []byte) ([]byte, error) {
 	}
 	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), text)
 	return text, err
+}
+
+// piece is a stretch of a file. The pieces of a file add up to it.
+type piece struct {
+	span
+	kind pieceKind
+}
+
+type pieceKind uint8
+
+const (
+	documentPiece pieceKind = iota
+	fillerPiece             // Only white space and comments.
+	markerPiece             // A line of only "---" or "...", and perhaps a comment.
+	bomPiece                // A byte order mark, which turns up between documents when files are joined.
+)
+
+func isFiller(text []byte) bool { return skipFiller(text, 0) == len(text) }
+
+// startsWithDirective reports whether text starts with a line such as %TAG.
+func startsWithDirective(text []byte) bool {
+	return bytes.HasPrefix(text[skipFiller(text, 0):], []byte("%"))
+}
+
+// splitFile cuts text at its document markers. YAML forbids "---" and "..." at the start of a line
+// inside a document, so this needs no parsing.
+func splitFile(text []byte) iter.Seq[piece] {
+	return func(yield func(piece) bool) {
+		s := splitter{text: text, yield: yield}
+		lines := lineCursor{text: text}
+		for offset := 0; offset < len(text) && !s.stopped; {
+			_, next := lines.lineEnd(offset)
+			if c := text[offset]; c == '-' || c == '.' || c == byteOrderMark[0] {
+				s.line(offset, next)
+			}
+			offset = next
+		}
+		s.cutDocuments(len(text))
+	}
+}
+
+type splitter struct {
+	text    []byte
+	yield   func(piece) bool
+	start   int  // Of the piece that is not cut yet.
+	opened  bool // That piece has directives, and has passed the "---" after them.
+	stopped bool
+}
+
+// line looks at a line that may hold a marker.
+func (s *splitter) line(offset, next int) {
+	if rest, ok := bytes.CutPrefix(s.text[offset:next], []byte(byteOrderMark)); ok {
+		between := hasMarker(rest, documentStart) || bytes.HasPrefix(rest, []byte("{")) || isFiller(s.text[s.start:offset])
+		if !between {
+			return
+		}
+		s.cutDocuments(offset)
+		offset += len(byteOrderMark)
+		s.cut(offset, bomPiece)
+	}
+
+	line := s.text[offset:next]
+	opens := hasMarker(line, documentStart)
+	if !opens && !hasMarker(line, documentEnd) {
+		return
+	}
+	// A directive belongs to the document that the next "---" opens.
+	if opens && !s.opened && startsWithDirective(s.text[s.start:offset]) {
+		s.opened = true
+		return
+	}
+	alone := isFiller(line[len(documentStart):])
+	if opens || alone {
+		s.cutDocuments(offset)
+	}
+	if alone {
+		s.cut(next, markerPiece)
+	}
+}
+
+// cutDocuments cuts the text up to end. That is one document, or JSON objects in a row as jq writes them.
+func (s *splitter) cutDocuments(end int) {
+	text := s.text[:end]
+	first := skipFiller(text, s.start)
+	if first == end {
+		s.cut(end, fillerPiece)
+		return
+	}
+	for text[first] == '{' && !s.stopped {
+		scan := scanner{lineCursor: lineCursor{text: text}, offset: first}
+		scan.skipFlowNode()
+		next := end - len(bytes.TrimLeft(text[scan.offset:], whiteSpace))
+		if next == end || text[next] != '{' || !json.Valid(text[first:next]) {
+			break
+		}
+		s.cut(next, documentPiece)
+		first = next
+	}
+	s.cut(end, documentPiece)
+}
+
+func (s *splitter) cut(end int, kind pieceKind) {
+	if end > s.start && !s.stopped {
+		s.stopped = !s.yield(piece{span{s.start, end}, kind})
+	}
+	s.start, s.opened = end, false
+}
+
+// eachDocument calls read for each document of a file, and returns their number.
+// It makes the line of a failure count from the top of the file.
+func eachDocument(text []byte, read func(document []byte) *Error) (count int, err error) {
+	text, err = toUTF8(text)
+	if err != nil {
+		return 0, asError(err)
+	}
+	for p := range splitFile(text) {
+		if p.kind != documentPiece {
+			continue
+		}
+		if failure := read(text[p.from:p.to]); failure != nil {
+			failure.Line = countLines(text[:p.from]) + max(failure.Line, 1)
+			return 0, failure
+		}
+		count++
+	}
+	return count, nil
+}
+
+// parseDocuments returns the root of each document of a file.
+func parseDocuments(text []byte) (roots []*yaml.Node, err error) {
+	_, err = eachDocument(text, func(text []byte) *Error {
+		doc, failure := parseDocument(text)
+		if failure == nil && doc.root != nil {
+			roots = append(roots, doc.root)
+		}
+		return failure
+	})
+	return roots, err
+}
+
+const maxResource = 16 << 20
+
+var errTooLarge = errors.New("the resource is past the limit of 16 MiB; split it")
+
+// resourceText is a stretch of a file that can be parsed and edited by itself:
+// a document, or one item of a List.
+type resourceText struct {
+	span
+	document int // The index of its document in the file.
+	line     int // The number of lines before it.
+
+	itemOf    *yaml.TypeMeta // For an item: the type that its wrapper implies.
+	afterDash bool           // It is an item in block style, and so parses as a list of one.
+	whole     bool           // It is a List that cannot be split, and is as large as its items together.
+}
+
+// splitResources cuts a file into the smallest parts that can be edited by themselves.
+func splitResources(text []byte) iter.Seq[resourceText] {
+	return func(yield func(resourceText) bool) {
+		document, line, counted := 0, 0, 0
+		emit := func(r resourceText) bool {
+			line += countLines(text[counted:r.from])
+			counted = r.from
+			r.document, r.line = document, line
+			return yield(r)
+		}
+		for p := range splitFile(text) {
+			if p.kind != documentPiece {
+				continue
+			}
+			list := splitList(text[p.from:p.to])
+			if list == nil || list.whole {
+				if !emit(resourceText{span: p.span, whole: list != nil}) {
+					return
+				}
+			} else {
+				for _, item := range list.items {
+					at := span{p.from + item.from, p.from + item.to}
+					if !emit(resourceText{span: at, itemOf: &list.itemType, afterDash: list.blockItems}) {
+						return
+					}
+				}
+			}
+			document++
+		}
+	}
+}
+
+// listText is a List, or another wrapper, whose items have been found in its text.
+type listText struct {
+	outline
+	wrapper  *Document // Without the items, but with its lines where they were.
+	itemType yaml.TypeMeta
+	whole    bool // The items cannot be edited one by one: they share anchors, or a SOPS checksum.
+}
+
+// splitList returns nil unless text is certain to be a wrapper with items.
+func splitList(text []byte) *listText {
+	if !mentionsWrapper(text) {
+		return nil
+	}
+	list := &listText{outline: outlineOf(text, false)}
+	if !strings.HasSuffix(list.knownKind(), wrapperSuffix) || list.itemLists != 1 || len(list.items) == 0 {
+		return nil
+	}
+
+	from, to := list.items[0].from, list.items[len(list.items)-1].to
+	if len(text)-(to-from) > maxResource {
+		return nil
+	}
+	blank := strings.Repeat("\n", countLines(text[from:to]))
+	if !list.blockItems {
+		blank = "{}" + blank + " " // A comma may follow.
+	}
+	wrapper, failure := parseDocument(applyEdits(text, []byteEdit{{from, to, blank}}))
+	if failure != nil {
+		list.whole = errors.Is(failure, errDangling)
+		if list.whole {
+			return list
+		}
+		return nil
+	}
+	var res resource
+	res.root = res.reader.open(wrapper.root)
+	itemType, isWrapper := res.wraps()
+	if !isWrapper || res.reader.err != nil {
+		return nil
+	}
+	list.wrapper, list.itemType = wrapper, itemType
+	list.whole = isEncrypted(&res.reader, res.root)
+
+	for _, item := range list.items {
+		if item.hasAlias && !list.whole && item.to-item.from <= maxResource {
+			_, err := parseYAML(bytes.NewReader(text[item.from:item.to]))
+			list.whole = err != nil
+		}
+	}
+	return list
+}
+
+// mentionsWrapper reports whether text has something like "kind: PodList" anywhere.
+// It spares most documents an outline, which is many times slower and keeps the workers waiting.
+func mentionsWrapper(text []byte) bool {
+	for {
+		before, after, found := bytes.Cut(text, []byte(wrapperSuffix))
+		if !found {
+			return false
+		}
+		for len(before) > 0 && isWordByte(before[len(before)-1]) {
+			before = before[:len(before)-1]
+		}
+		if bytes.HasSuffix(bytes.TrimRight(before, `"': `+whiteSpace), []byte(yaml.KindField)) {
+			return true
+		}
+		text = after
+	}
+}
+
+// hasKind reports whether any document of a file has a kind at its top level. It parses nothing,
+// so it also works on a file that is broken or very large.
+func hasKind(text []byte) bool {
+	text, err := toUTF8(text)
+	if err != nil || !bytes.Contains(text, []byte(yaml.KindField)) {
+		return false
+	}
+	for p := range splitFile(text) {
+		if p.kind == documentPiece && documentHasKind(text[p.from:p.to]) {
+			return true
+		}
+	}
+	return false
+}
+
+func documentHasKind(text []byte) bool {
+	if hasMarker(text, documentStart) {
+		text = text[len(documentStart):]
+	}
+	if o := outlineOf(text, false); o.certain || o.kinds > 0 {
+		return o.kinds > 0
+	}
+	start := skipFiller(text, 0)
+	switch {
+	case bytes.HasPrefix(text[start:], []byte("[")):
+		return false
+	case bytes.HasPrefix(text[start:], []byte("{")) && !bytes.HasPrefix(text[start:], []byte("{{")):
+		return flowHasKind(text[start:])
+	}
+	return kindLine.Match(text)
+}
+
+// kindLine also takes a top-level << for a kind, since it may supply one.
+var kindLine = regexp.MustCompile(`(?m)^(\? +kind\b|(["']?kind["']?|<<)[ \t]*:)`)
+
+// flowHasKind looks for the key in a flow mapping, or in JSON, that may be broken.
+// It goes by brackets and double quotes alone.
+func flowHasKind(text []byte) bool {
+	depth := 0
+	for offset := 0; offset < len(text); {
+		end := offset + 1
+		switch c := text[offset]; {
+		case c == '{', c == '[':
+			depth++
+		case c == '}', c == ']':
+			depth--
+		case c == '"':
+			end, _ = quotedEnd(text, offset)
+		default:
+			for isWordByte(c) && end < len(text) && isWordByte(text[end]) {
+				end++
+			}
+		}
+		isKind := depth == 1 && string(simpleWord(text[offset:end])) == yaml.KindField
+		if isKind && bytes.HasPrefix(text[skipBlanks(text, end):], []byte(":")) {
+			return true
+		}
+		offset = end
+	}
+	return false
+}
+
+// Join writes edited files to w as one UTF-8 stream that kubectl and kustomize can read.
+//
+// It keeps their text and line ends, and adds the "---" lines that a reader needs: between files,
+// between JSON objects, and after "...". In a stream of several documents, it respells the JSON
+// escapes that YAML parsers refuse. When it joins several files, it also drops their byte order
+// marks, and turns lone carriage returns into line feeds.
+func Join(w io.Writer, files ...*File) error {
+	files = slices.DeleteFunc(slices.Clone(files), func(f *File) bool { return f == nil || len(f.text) == 0 })
+	j := joiner{out: bufio.NewWriter(w), severalFiles: len(files) > 1}
+	for _, f := range files {
+		j.endLine()
+		j.writeFile(f)
+	}
+	return j.out.Flush()
+}
+
+type joiner struct {
+	out          *bufio.Writer // It keeps its first error for Flush.
+	severalFiles bool
+
+	started     bool // Something other than white space is written.
+	midLine     bool
+	needsMarker bool // A document has been written, or has been ended with "...".
+	eol         string
+	edits       []byteEdit // Those of the current file that are not written yet.
+}
+
+func (j *joiner) write(text []byte) {
+	if j.severalFiles {
+		text = withoutLoneReturns(text)
+	}
+	if len(text) > 0 {
+		_, _ = j.out.Write(text)
+		j.midLine = !endsInBreak(text)
+	}
+}
+
+func (j *joiner) writeLine(text string) {
+	j.endLine()
+	j.write([]byte(text + j.eol))
+}
+
+func (j *joiner) endLine() {
+	if j.midLine {
+		j.write([]byte(j.eol))
+	}
+}
+
+func (j *joiner) writeFile(f *File) {
+	j.eol = firstLineBreak(f.text)
+	j.edits = f.edits
+
+	// A piece is written once the next is known, since that says whether JSON stands alone.
+	var held *piece
+	opensFile := true
+	advance := func(next *piece) {
+		if held != nil {
+			j.writePiece(f.text, *held, opensFile, next)
+			opensFile = false
+		}
+		held = next
+	}
+	for p := range splitFile(f.text) {
+		if p.kind != bomPiece {
+			advance(&p)
+		} else if p.from == 0 && !j.severalFiles {
+			_, _ = j.out.WriteString(byteOrderMark)
+		}
+	}
+	advance(nil)
+}
+
+func (j *joiner) writePiece(file []byte, p piece, opensFile bool, next *piece) {
+	text := file[p.from:p.to]
+	trimmed := bytes.TrimLeft(text, whiteSpace)
+	hasBrace := bytes.HasPrefix(trimmed, []byte("{"))
+	alone := !j.started && !j.severalFiles && next == nil
+
+	// kubectl takes a stream that starts with a brace for JSON, which has no markers.
+	if !j.started && hasBrace && (j.severalFiles || next != nil && next.kind == documentPiece) {
+		j.writeLine(documentStart)
+	} else {
+		j.separate(text, p.kind, opensFile)
+	}
+	j.started = j.started || len(trimmed) > 0
+	if p.kind != documentPiece {
+		j.write(text)
+		return
+	}
+	j.needsMarker = true
+
+	done := p.from
+	if j.severalFiles && hasMarker(text, documentStart) {
+		j.writeLine(documentStart) // kubectl allows only a comment on the marker's line.
+		done = skipBlanks(file, done+len(documentStart))
+	}
+	write := j.write
+	if hasBrace && !alone && json.Valid(text) {
+		write = func(text []byte) { j.write(respellAsYAML(text)) }
+	}
+	for len(j.edits) > 0 && j.edits[0].to <= p.to {
+		e := j.edits[0]
+		j.edits = j.edits[1:]
+		write(file[done:max(done, e.from)])
+		j.write([]byte(e.text))
+		done = max(done, e.to)
+	}
+	write(file[done:p.to])
+}
+
+// separate writes the marker that must come before a piece, if it has none of its own.
+func (j *joiner) separate(text []byte, kind pieceKind, opensFile bool) {
+	j.endLine()
+	switch {
+	case hasMarker(text, documentStart):
+		j.needsMarker = false
+	case kind == markerPiece:
+		j.needsMarker = true
+	case !j.needsMarker:
+	case kind == documentPiece && startsWithDirective(text):
+		if opensFile {
+			j.writeLine(documentEnd)
+		}
+	case kind == documentPiece || opensFile: // A file's opening comments are no part of the file before.
+		j.writeLine(documentStart)
+		j.needsMarker = false
+	}
+}
+
+// withoutLoneReturns turns CR line ends into LF. kubectl does not see a marker between them.
+func withoutLoneReturns(text []byte) []byte {
+	if bytes.Count(text, []byte("\r")) == bytes.Count(text, []byte("\r\n")) {
+		return text
+	}
+	text = bytes.Clone(text)
+	for i, c := range text {
+		if c == '\r' && breakLength(text[i:]) == 1 {
+			text[i] = '\n'
+		}
+	}
+	return text
 }

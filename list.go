@@ -186,3 +186,512 @@ func checkPolicy(at *place, lengthBefore, lengthAfter int) error {
 	}
 	return nil
 }
+
+// remove takes out the elements that fit a pattern, except those that equal a value.
+func (l *listEditor) remove() error {
+	hits := l.find(&l.edit.unwanted)
+	if len(hits) == 0 {
+		return nil
+	}
+	spared := map[int]bool{}
+	for _, h := range l.find(&l.edit.spared) {
+		mark(spared, h)
+	}
+
+	var removed []hit
+	var splices []splice
+	gone := map[int]bool{}
+	for _, h := range hits {
+		pattern := &l.edit.unwanted.entries[h.entry]
+		if pattern.identity == byName {
+			h.to += pattern.argumentsToRemove(l.at.elements()[h.from:])
+		}
+		if covers(spared, h) {
+			continue
+		}
+		removed = append(removed, h)
+		if covers(gone, h) {
+			continue
+		}
+		mark(gone, h)
+		splices = append(splices, splice{from: h.from, to: h.to})
+		l.record(Change{Action: Removed, Value: pattern.text, ByFlag: pattern.identity == byName, Line: l.element(h.from, typing{}).line})
+	}
+
+	for _, occurrences := range groupByEntry(removed) {
+		if err := l.checkRemovedFlag(occurrences, gone); err != nil {
+			return err
+		}
+	}
+	l.apply(splices...)
+	return nil
+}
+
+func mark(positions map[int]bool, h hit) {
+	for i := h.from; i < h.to; i++ {
+		positions[i] = true
+	}
+}
+
+func covers(positions map[int]bool, h hit) bool {
+	for i := h.from; i < h.to; i++ {
+		if !positions[i] {
+			return false
+		}
+	}
+	return true
+}
+
+// groupByEntry groups hits by their entry, in the order of each entry's first hit.
+func groupByEntry(hits []hit) (groups [][]hit) {
+	indexes := map[int]int{}
+	for _, h := range hits {
+		i, seen := indexes[h.entry]
+		if !seen {
+			i = len(groups)
+			indexes[h.entry] = i
+			groups = append(groups, nil)
+		}
+		groups[i] = append(groups[i], h)
+	}
+	return groups
+}
+
+// update treats the elements that values have matched as onMatch says, and notes the outcomes.
+func (l *listEditor) update(hits []hit, outcomes []outcome) error {
+	var named, lookalikes []hit
+	for _, h := range hits {
+		value := &l.edit.wanted.entries[h.entry]
+		switch value.identity {
+		case byValue:
+		case byName:
+			named = append(named, h)
+		case byKey:
+			typed := l.isTyped(value, h.from)
+			if !typed && l.edit.options.mergeKey == nil {
+				lookalikes = append(lookalikes, h)
+				continue
+			}
+			changed, err := l.updateElement(h.from, value, typed)
+			if err != nil {
+				return err
+			}
+			if changed {
+				outcomes[h.entry] = written
+			}
+		}
+		if outcomes[h.entry] == missing {
+			outcomes[h.entry] = present
+		}
+	}
+	if len(lookalikes) > 0 {
+		if err := l.checkLookalikes(lookalikes, outcomes); err != nil {
+			return err
+		}
+	}
+	if len(named) == 0 || l.edit.options.onMatch == Keep {
+		return nil
+	}
+	return l.updateFlags(named)
+}
+
+// isTyped reports whether a value and element i both are, or look like, the value's type.
+func (l *listEditor) isTyped(value *entry, i int) bool {
+	return l.edit.typing.builtIn || value.typed && value.list.resembles(l.reader, l.reader.element(l.at.view, i))
+}
+
+// checkLookalikes handles elements that have a value's key, although the key is only a guess from
+// the list's name. Unless one of them equals the value, only the user can tell if it is the same.
+func (l *listEditor) checkLookalikes(hits []hit, outcomes []outcome) error {
+	for _, group := range groupByEntry(hits) {
+		value := &l.edit.wanted.entries[group[0].entry]
+		token := untyped.valueToken(value.nodes[0])
+		isThere := false
+		for _, h := range group {
+			isThere = isThere || untyped.token(l.reader, l.reader.element(l.at.view, h.from)) == token
+		}
+		if !isThere {
+			at := l.element(group[0].from, typing{})
+			return at.locate(l.reader, refuse(ErrAmbiguous, "this element and %s have the same %s, but they do not both "+
+				"look like Kubernetes' %s, so that may not identify them; %sgive a mergeKey",
+				value.text, value.key, value.list.element.shortName(), l.ownOperation()))
+		}
+		if outcomes[group[0].entry] == missing {
+			outcomes[group[0].entry] = present
+		}
+	}
+	return nil
+}
+
+// ownOperation starts the advice for a nested list, which an operation's options do not reach.
+func (l *listEditor) ownOperation() string {
+	if l.edit.nested {
+		return "give this list an operation of its own, and there "
+	}
+	return ""
+}
+
+func (l *listEditor) updateElement(i int, value *entry, typed bool) (changed bool, err error) {
+	if l.edit.options.onMatch == Keep {
+		return false, nil
+	}
+	at, p := l.element(i, typing{}), value.plainPatch
+	if typed {
+		at.typing, p = l.edit.elementTyping(value), value.patch
+	}
+	var edited *yaml.Node
+	strategy := Merge
+	if p != nil {
+		edited, err = l.merge(at, p)
+	} else {
+		strategy = Replace
+		edited, err = l.replace(at, value.nodes[0])
+	}
+	if err != nil || edited == nil {
+		return false, err
+	}
+	if err := l.at.draft.setElement(l.writable(), i, at.view, edited); err != nil {
+		return false, err
+	}
+	l.record(Change{Action: Updated, Value: value.text, Strategy: strategy, Line: at.line})
+	return true, nil
+}
+
+// findInsertionPoint runs before anything is removed, so that an element can be swapped in place.
+func (l *listEditor) findInsertionPoint() {
+	elements := l.at.elements()
+	hits := l.find(&l.edit.neighbour)
+	l.position = l.edit.options.position
+	switch {
+	case l.position == PositionStart:
+		l.insertAt = 0
+	case len(hits) == 0:
+		l.position = PositionEnd
+		l.insertAt = len(elements)
+	case l.position == PositionBefore:
+		l.insertAt = hits[0].from
+	default:
+		last := hits[len(hits)-1].from
+		l.insertAt = last + unitLength(elements[last:])
+	}
+}
+
+// add inserts the values that are missing.
+func (l *listEditor) add(outcomes []outcome) {
+	if !slices.Contains(outcomes, missing) {
+		return
+	}
+	if l.position == PositionEnd {
+		l.findInsertionPoint() // An update may have made an element fit the pattern.
+	}
+	if o := &l.edit.options; l.edit.typing.typ.traits().expands && o.position == "" && !o.allowDuplicates {
+		l.addVariables(outcomes)
+		return
+	}
+	var nodes []*yaml.Node
+	for i := range outcomes {
+		if outcomes[i] == missing {
+			nodes = l.appendValue(nodes, i, outcomes)
+		}
+	}
+	l.apply(splice{l.insertAt, l.insertAt, nodes})
+}
+
+// appendValue appends a copy of the missing value i.
+func (l *listEditor) appendValue(nodes []*yaml.Node, i int, outcomes []outcome) []*yaml.Node {
+	value := &l.edit.additions[i]
+	outcomes[i] = written
+	for _, n := range value.nodes {
+		nodes = append(nodes, clone(n))
+	}
+	l.record(Change{Action: Added, Value: value.text, Position: l.position, Line: l.at.line})
+	return nodes
+}
+
+// checkNames refuses a written value whose name another element has.
+func (l *listEditor) checkNames(outcomes []outcome) error {
+	hits := l.find(&l.edit.names)
+	if len(hits) < 2 {
+		return nil
+	}
+	counts := map[string]int{}
+	for _, h := range hits {
+		counts[l.edit.names.entries[h.entry].uniqueName]++
+	}
+	for i := range l.edit.additions {
+		if value := &l.edit.additions[i]; outcomes[i] == written && counts[value.uniqueName] > 1 {
+			return refuse(ErrAmbiguous, "a different element is already named %q; %swrite mergeKey: name to update it; %s",
+				valueAt(value.given, yaml.NameField).Value, l.ownOperation(), l.edit.keepBoth(value))
+		}
+	}
+	return nil
+}
+
+func (l *listEditor) makeExact() error {
+	var values []*yaml.Node
+	for i := range l.edit.additions {
+		values = append(values, l.edit.additions[i].nodes...)
+	}
+	return l.makeEqual(values)
+}
+
+// makeEqual makes the list equal to values. It keeps the elements that it can, with their comments.
+func (l *listEditor) makeEqual(values []*yaml.Node) error {
+	partners, used := l.pair(values)
+	content := make([]*yaml.Node, len(values))
+	furthest := noElement
+	for i, value := range values {
+		partner := partners[i]
+		if partner == noElement {
+			content[i] = clone(value)
+			l.recordValue(Change{Action: Added, Line: l.at.line}, value)
+			continue
+		}
+		at := l.element(partner, l.valueTyping(value))
+		edited, err := l.replace(at, value)
+		content[i] = at.slot
+		if edited != nil {
+			content[i], err = at.draft.replace(at.view, edited)
+			l.writable()
+			l.recordValue(Change{Action: Updated, Strategy: Replace, Line: at.line}, value)
+		}
+		if err != nil {
+			return err
+		}
+		if partner < furthest {
+			at.draft.anchors.unchecked = true // An alias may now stand before its anchor.
+			l.recordValue(Change{Action: Moved, Line: at.line}, value)
+		}
+		furthest = max(furthest, partner)
+	}
+	if !l.changed && slices.Equal(content, l.at.elements()) {
+		return nil
+	}
+
+	list := l.writable()
+	for i := range used {
+		if !used[i] {
+			l.record(Change{Action: Removed, Line: l.element(i, typing{}).line})
+			l.discard(list.Content[i : i+1])
+		}
+	}
+	before := list.Content
+	list.Content = content
+	for i, n := range content {
+		if partners[i] != noElement && n != before[partners[i]] {
+			setChild(list, i, n)
+		}
+	}
+	return nil
+}
+
+func (l *listEditor) recordValue(c Change, value *yaml.Node) {
+	if l.log != nil {
+		c.Value = jsonText(value)
+		l.record(c)
+	}
+}
+
+func (l *listEditor) valueTyping(value *yaml.Node) typing {
+	return l.at.element(l.reader, l.reader.open(value))
+}
+
+// pair gives each value an element of its own, if there is one: an equal one, or else one with the
+// same key. It also returns which elements are taken.
+func (l *listEditor) pair(values []*yaml.Node) (partners []int, used []bool) {
+	partners = slices.Repeat([]int{noElement}, len(values))
+	used = make([]bool, len(l.at.elements()))
+	pairBy := func(token func(view) string) {
+		free := map[string][]int{}
+		for i := range used {
+			if !used[i] {
+				t := token(l.reader.element(l.at.view, i))
+				free[t] = append(free[t], i)
+			}
+		}
+		for i, value := range values {
+			if partners[i] != noElement {
+				continue
+			}
+			if t := token(l.reader.open(value)); len(free[t]) > 0 {
+				partners[i], free[t] = free[t][0], free[t][1:]
+				used[partners[i]] = true
+			}
+		}
+	}
+
+	pairBy(func(v view) string { return l.at.element(l.reader, v).typ.token(l.reader, v) })
+	if paths := l.at.typ.traits().key; paths != nil && slices.Contains(partners, noElement) {
+		columns := newKey(paths, l.at.typ)
+		pairBy(func(v view) string {
+			var token []byte
+			for i := range columns {
+				token = appendCounted(token, columns[i].fieldToken(l.reader, v))
+			}
+			return string(token)
+		})
+	}
+	return partners, used
+}
+
+// checkRemovedFlag refuses to remove a bare flag from before a word that stays.
+func (l *listEditor) checkRemovedFlag(occurrences []hit, gone map[int]bool) error {
+	pattern := &l.edit.unwanted.entries[occurrences[0].entry]
+	if pattern.identity == byName {
+		if err := l.checkOneSide(pattern, occurrences); err != nil {
+			return err
+		}
+	}
+	flag := parseFlag(textOf(pattern.nodes[0]))
+	if !flag.isBare() || pattern.spelling() != (flagSpelling{}) {
+		return nil
+	}
+	for _, h := range occurrences {
+		if unitLength(l.at.elements()[h.from:]) > 1 && !gone[h.from+1] {
+			at := l.element(h.from, typing{})
+			return at.locate(l.reader, refuse(ErrAmbiguous, "%[1]s is followed by a word that may be its argument; "+
+				"with byFlag, remove %[1]s=x to take the word too, or %[1]s=true to leave it", flag.name))
+		}
+	}
+	return nil
+}
+
+// checkOneSide refuses a name that stands on both sides of a "--", where it belongs to two programs.
+func (l *listEditor) checkOneSide(e *entry, occurrences []hit) error {
+	between := l.at.elements()[occurrences[0].from:occurrences[len(occurrences)-1].from]
+	if slices.ContainsFunc(between, func(n *yaml.Node) bool { return textOf(n) == endOfFlags }) {
+		return refuse(ErrAmbiguous, "%s stands on both sides of a --, and so may belong to two programs; "+
+			"write the whole list with exact: true", e.name)
+	}
+	return nil
+}
+
+// updateFlags puts the values for each name in the place of its first occurrence.
+func (l *listEditor) updateFlags(hits []hit) error {
+	var splices []splice
+	for _, occurrences := range groupByEntry(hits) {
+		more, err := l.updateFlag(occurrences)
+		if err != nil {
+			return err
+		}
+		splices = append(splices, more...)
+	}
+	slices.SortFunc(splices, func(a, b splice) int { return a.from - b.from })
+	l.apply(splices...)
+	return nil
+}
+
+func (l *listEditor) updateFlag(occurrences []hit) (splices []splice, err error) {
+	value, elements := &l.edit.wanted.entries[occurrences[0].entry], l.at.elements()
+	if err := l.checkOneSide(value, occurrences); err != nil {
+		return nil, err
+	}
+	var words []*yaml.Node
+	spelling := value.spelling()
+	for _, h := range occurrences {
+		count, certain := spelling.argumentsOf(elements[h.from:])
+		if !certain {
+			at := l.element(h.from, typing{})
+			return nil, at.locate(l.reader, refuse(ErrAmbiguous, "%[1]s is followed by a word that may or may not be its value; "+
+				"write the value as %[1]s, %[2]q to replace the word, or first remove %[1]s=true to keep it",
+				value.name, parseFlag(value.nodes[0].Value).value))
+		}
+		splices = append(splices, splice{from: h.from, to: h.to + count})
+		words = append(words, elements[h.from:h.to+count]...)
+	}
+	if slices.EqualFunc(words, value.nodes, sameWord) {
+		return nil, nil
+	}
+
+	first := &splices[0]
+	for i, word := range value.nodes {
+		var old view
+		if first.from+i < first.to {
+			old = l.reader.element(l.at.view, first.from+i)
+		}
+		node := old.slot
+		if node == nil || !sameWord(node, word) {
+			node, err = l.at.draft.replace(old, clone(word))
+		}
+		if err != nil {
+			return nil, err
+		}
+		first.nodes = append(first.nodes, node)
+	}
+	l.record(Change{Action: Updated, Value: value.text, Strategy: Replace, ByFlag: true, Line: l.element(first.from, typing{}).line})
+	return splices, nil
+}
+
+// variable returns the name of value i and the names that it refers to, if it is an env entry.
+func (l *listEditor) variable(i int) (name string, refersTo []string) {
+	value := &l.edit.additions[i]
+	if !value.typed || !value.list.list.expands {
+		return "", nil
+	}
+	element := l.reader.open(value.nodes[0])
+	return elementName(l.reader, element), references(variableValue(l.reader, element))
+}
+
+// addVariables puts each missing variable before the first entry that refers to it, or else last.
+func (l *listEditor) addVariables(outcomes []outcome) {
+	undefined := map[string]int{}
+	for i := range outcomes {
+		if name, _ := l.variable(i); name != "" && outcomes[i] == missing {
+			undefined[name] = i
+		}
+	}
+	var nodes []*yaml.Node
+	var define func(names []string)
+	define = func(names []string) {
+		for _, name := range names {
+			if i, isNew := undefined[name]; isNew {
+				delete(undefined, name)
+				_, refersTo := l.variable(i)
+				define(refersTo)
+				nodes = l.appendValue(nodes, i, outcomes)
+			}
+		}
+	}
+
+	var splices []splice
+	for at := range l.at.elements() {
+		define(references(variableValue(l.reader, l.reader.element(l.at.view, at))))
+		if len(nodes) > 0 {
+			splices = append(splices, splice{at, at, nodes})
+			nodes = nil
+		}
+	}
+	for i := range outcomes {
+		name, _ := l.variable(i)
+		define([]string{name})
+		if outcomes[i] == missing {
+			nodes = l.appendValue(nodes, i, outcomes)
+		}
+	}
+	l.apply(append(splices, splice{l.insertAt, l.insertAt, nodes})...)
+}
+
+// checkReferences refuses a written variable that refers to one which is defined only after it.
+func (l *listEditor) checkReferences(outcomes []outcome) error {
+	if !l.edit.typing.typ.traits().expands {
+		return nil
+	}
+	var positions map[string]int
+	for i := range outcomes {
+		name, refersTo := l.variable(i)
+		if outcomes[i] != written || len(refersTo) == 0 {
+			continue
+		}
+		if positions == nil {
+			positions = variablePositions(l.reader, l.at.view)
+		}
+		position := positions[name]
+		if l.edit.options.allowDuplicates { // The first of that name may be an old one.
+			position = l.insertAt - len(outcomes) + i
+		}
+		if err := checkOrder(positions, position, refersTo, name); err != nil {
+			return err
+		}
+	}
+	return nil
+}

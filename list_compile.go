@@ -2,11 +2,78 @@ package upsert
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 )
+
+// editOptions is the options that say what happens to a list.
+type editOptions struct {
+	values, remove       []*yaml.Node
+	hasValues, hasRemove bool // The option was given, if only with nothing in it.
+
+	mergeKey        [][]string
+	onMatch         Strategy // Empty if it is not given.
+	byFlag          bool
+	allowDuplicates bool
+	exact           bool
+
+	position  Position   // Empty if it is not given.
+	neighbour *yaml.Node // The pattern of Before or After.
+}
+
+// check refuses options that contradict each other.
+func (o *editOptions) check() error {
+	matches := o.mergeKey != nil || o.onMatch != "" || o.byFlag
+	switch {
+	case !o.hasValues && !o.hasRemove:
+		return errors.New("the operation has neither values nor remove")
+	case o.exact && (matches || o.allowDuplicates || o.hasRemove || o.position != ""):
+		return errors.New("exact makes the list equal to the values, so it cannot go with " +
+			"mergeKey, onMatch, byFlag, allowDuplicates, remove or a position")
+	case o.allowDuplicates && matches:
+		return errors.New("allowDuplicates never looks for a match, so it cannot go with mergeKey, onMatch or byFlag")
+	case o.position != "" && !o.byFlag && o.removesAValue():
+		return errors.New("remove never takes out one of the values, and an element that is there does not move; " +
+			"to set the order, write the whole list with exact: true")
+	case o.byFlag && !o.hasNames():
+		return errors.New("byFlag has nothing to key, since no value is a flag or NAME=value, " +
+			"or merges a list that has one; delete byFlag")
+	}
+	return nil
+}
+
+// removesAValue reports whether a pattern is one of the values, which with a position asks for a move.
+func (o *editOptions) removesAValue() bool {
+	values := map[string]bool{}
+	for _, unit := range splitUnits(o.values) {
+		values[untyped.valueToken(newList(unit...))] = true
+	}
+	return slices.ContainsFunc(splitUnits(o.remove), func(unit []*yaml.Node) bool {
+		return values[untyped.valueToken(newList(unit...))]
+	})
+}
+
+// allNodes lists the values and the patterns.
+func (o *editOptions) allNodes() []*yaml.Node {
+	return slices.Concat(o.values, o.remove, []*yaml.Node{o.neighbour})
+}
+
+// hasNames reports whether byFlag has something to key, or the operation is empty.
+func (o *editOptions) hasNames() bool {
+	isWord := func(pattern *yaml.Node) bool { return shapeOf(pattern) == scalar }
+	return len(o.values)+len(o.remove) == 0 || holdsName(newList(o.values...)) ||
+		slices.ContainsFunc(o.remove, isWord) || isWord(o.neighbour)
+}
+
+// holdsName reports whether any list in the value has a flag or a NAME=value.
+func holdsName(value *yaml.Node) bool {
+	return slices.ContainsFunc(value.Content, func(child *yaml.Node) bool {
+		return value.Kind == yaml.SequenceNode && nameOf(textOf(child)) != "" || holdsName(child)
+	})
+}
 
 // listEdit is what an operation does to the lists of one typing. It never changes.
 type listEdit struct {
@@ -219,4 +286,98 @@ func (e *listEdit) addPattern(m *matcher, unit []*yaml.Node) {
 	if twin != nil && pattern.identity == byName {
 		twin.nodes = slices.Concat(twin.nodes, pattern.nodes)
 	}
+}
+
+// patch is a value, or a part of one, prepared for merging.
+type patch struct {
+	value *yaml.Node // As it is written where there is nothing to merge with.
+
+	fields  []fieldPatch // For a mapping.
+	deleted []string     // For a mapping: the fields that must go.
+
+	list    *listEdit // For a list.
+	listErr error     // Why the list's elements cannot be upserted. It can still be written as given.
+}
+
+type fieldPatch struct {
+	name string
+	*patch
+}
+
+func compilePatch(value *yaml.Node, t typing, byFlag bool) (*patch, error) {
+	p := &patch{value: withoutNulls(value, t)}
+	if shapeOf(value) == list {
+		p.list = &listEdit{options: editOptions{values: value.Content, byFlag: byFlag}, typing: t.ofList(), nested: true}
+		p.listErr = p.list.compile()
+		if p.listErr != nil && !slices.ContainsFunc(value.Content, p.list.typing.cannotKey) {
+			return nil, p.listErr
+		}
+	}
+	if shapeOf(value) != mapping {
+		return p, nil
+	}
+
+	for entry := range slices.Chunk(value.Content, 2) {
+		name, given := entry[0].Value, entry[1]
+		if shapeOf(given) == null {
+			p.deleted = append(p.deleted, name)
+			continue
+		}
+		inner, err := compilePatch(given, t.field(name), byFlag)
+		if err != nil {
+			return nil, within(name, err)
+		}
+		p.fields = append(p.fields, fieldPatch{name, inner})
+		for _, other := range t.typ.displacedBy(name, given) {
+			if valueAt(value, other) == nil {
+				p.deleted = append(p.deleted, other)
+			}
+		}
+	}
+	return p, nil
+}
+
+// cannotKey reports whether Kubernetes' key for this list says nothing certain about a value.
+func (t typing) cannotKey(value *yaml.Node) bool {
+	list, typed := t.listTypeFor(value, true)
+	return !typed || !list.identifies(value)
+}
+
+// displacedBy returns the fields that an object cannot keep when it is given a value for one field.
+func (t *schemaType) displacedBy(name string, value *yaml.Node) []string {
+	if t == nil || !isSet(value) {
+		return nil
+	}
+	displaced := t.rivals(name)
+	for dependent, needed := range t.object.onlyWith {
+		if needed.field == name && needed.text != value.Value {
+			displaced = append(displaced, dependent)
+		}
+	}
+	return displaced
+}
+
+// withoutNulls returns a keyed value as it is added. There, a null is an order to delete, and not
+// data. In the unkeyed elements of its lists, it is data.
+func withoutNulls(value *yaml.Node, t typing) *yaml.Node {
+	var content []*yaml.Node
+	switch shapeOf(value) {
+	case mapping:
+		for entry := range slices.Chunk(value.Content, 2) {
+			if shapeOf(entry[1]) != null {
+				content = append(content, entry[0], withoutNulls(entry[1], t.field(entry[0].Value)))
+			}
+		}
+	case list:
+		var r reader
+		for _, element := range value.Content {
+			if list, _ := t.ofList().listTypeFor(element, true); list.identifies(element) {
+				element = withoutNulls(element, t.element(&r, r.open(element)))
+			}
+			content = append(content, element)
+		}
+	default:
+		return value
+	}
+	return withContent(value, content)
 }

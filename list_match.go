@@ -2,7 +2,10 @@ package upsert
 
 import (
 	"slices"
+	"strconv"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 )
@@ -233,4 +236,186 @@ func (t *trie) follow(c *column, r *reader, element view) *trie {
 		return nil
 	}
 	return t.next[token]
+}
+
+// flagWord is a word of a command line that starts with one or two dashes and a letter.
+// For any other word, it is zero.
+type flagWord struct {
+	name   string // With its dashes.
+	value  string
+	joined bool // It has an "=", and so takes no arguments.
+}
+
+func parseFlag(word string) flagWord {
+	rest, dashed := strings.CutPrefix(word, "-")
+	first, _ := utf8.DecodeRuneInString(strings.TrimPrefix(rest, "-"))
+	if !dashed || !unicode.IsLetter(first) {
+		return flagWord{}
+	}
+	name, value, joined := strings.Cut(word, "=")
+	return flagWord{name, value, joined}
+}
+
+func (f flagWord) isFlag() bool { return f.name != "" }
+
+// isBare reports whether it is a flag that may take the words after it as its arguments.
+func (f flagWord) isBare() bool { return f.isFlag() && !f.joined }
+
+// nameOf returns the name of a flag or of NAME=value, and "" for any other word.
+func nameOf(word string) string {
+	if flag := parseFlag(word); flag.isFlag() {
+		return flag.name
+	}
+	name, _, assigns := strings.Cut(word, "=")
+	if !assigns || strings.ContainsFunc(name, unicode.IsSpace) {
+		return ""
+	}
+	return name
+}
+
+// endOfFlags is the word after which a program takes nothing for a flag of its own.
+const endOfFlags = "--"
+
+func isArgument(n *yaml.Node) bool {
+	return shapeOf(n) == scalar && !parseFlag(textOf(n)).isFlag() && textOf(n) != endOfFlags
+}
+
+// unitLength is the number of nodes that belong with the first: itself and, if it is a bare flag,
+// its arguments.
+func unitLength(nodes []*yaml.Node) int {
+	length := 1
+	if parseFlag(textOf(nodes[0])).isBare() {
+		for length < len(nodes) && isArgument(nodes[length]) {
+			length++
+		}
+	}
+	return length
+}
+
+// splitUnits groups each flag with its arguments.
+func splitUnits(nodes []*yaml.Node) (units [][]*yaml.Node) {
+	for len(nodes) > 0 {
+		length := unitLength(nodes)
+		units = append(units, nodes[:length:length])
+		nodes = nodes[length:]
+	}
+	return units
+}
+
+// wordClass is a hint of whether a word could be the old value of a flag.
+type wordClass uint8
+
+const (
+	textWord wordClass = iota
+	numberWord
+	switchWord // true or false
+)
+
+func classOf(word string) wordClass {
+	_, notNumber := strconv.ParseFloat(word, 64)
+	switch {
+	case isTrueOrFalse(word):
+		return switchWord
+	case notNumber == nil && strings.ContainsFunc(word, unicode.IsDigit):
+		return numberWord
+	}
+	return textWord
+}
+
+// flagSpelling is how an entry's values for one flag are written.
+type flagSpelling struct {
+	arguments int                  // The most that any "--f a b" has.
+	joined    [switchWord + 1]bool // The classes of the values in "--f=v".
+}
+
+func (e *entry) spelling() (s flagSpelling) {
+	for _, unit := range splitUnits(e.nodes) {
+		s.arguments = max(s.arguments, len(unit)-1)
+		if flag := parseFlag(unit[0].Value); flag.joined {
+			s.joined[classOf(flag.value)] = true
+		}
+	}
+	return s
+}
+
+// argumentsOf counts the words that go with an occurrence of a flag, which is the first of nodes.
+// It is not certain if the flag has a word after it that is unlike the new value.
+func (s flagSpelling) argumentsOf(nodes []*yaml.Node) (count int, certain bool) {
+	words := unitLength(nodes) - 1
+	switch {
+	case words == 0 || s.arguments > 0:
+		return min(words, s.arguments), true
+	case s.joined[classOf(textOf(nodes[1]))]:
+		return 1, true
+	}
+	return 0, !s.joined[textWord] && !s.joined[numberWord]
+}
+
+// argumentsToRemove is argumentsOf for a pattern, in which --f=x is the way to ask for the word.
+func (e *entry) argumentsToRemove(nodes []*yaml.Node) int {
+	count, certain := e.spelling().argumentsOf(nodes)
+	if !certain {
+		return 1
+	}
+	return count
+}
+
+// sameWord compares by text, as the program that gets the words does.
+func sameWord(a, b *yaml.Node) bool { return textOf(a) == textOf(b) }
+
+// In an env list, $(NAME) sees only the variables before it.
+
+func elementName(r *reader, element view) string { return textOf(r.lookup(element, "name").node) }
+
+func variableValue(r *reader, element view) string { return textOf(r.lookup(element, "value").node) }
+
+// references lists the names that text refers to. As in Kubernetes, $$ is a plain dollar sign.
+func references(text string) (names []string) {
+	for {
+		_, rest, found := strings.Cut(text, "$")
+		if !found {
+			return names
+		}
+		text = strings.TrimPrefix(rest, "$")
+		if inside, opens := strings.CutPrefix(rest, "("); opens {
+			name, after, closes := strings.Cut(inside, ")")
+			if !closes {
+				return names
+			}
+			names = append(names, name)
+			text = after
+		}
+	}
+}
+
+// checkOrder refuses references from a position to variables after it. The subject is for the message.
+func checkOrder(positions map[string]int, position int, refersTo []string, subject string) error {
+	later := slices.IndexFunc(refersTo, func(name string) bool {
+		at, defined := positions[name]
+		return defined && at > position
+	})
+	if later < 0 {
+		return nil
+	}
+	return refuse(ErrAmbiguous, "%s refers to $(%s), which stands later and so would not be expanded; "+
+		"remove it in an earlier operation, and add it with after: {name: %[2]s}", subject, refersTo[later])
+}
+
+// variablePositions returns the first position of each name.
+func variablePositions(r *reader, list view) map[string]int {
+	positions := map[string]int{}
+	for i := len(list.elements()) - 1; i >= 0; i-- {
+		positions[elementName(r, r.element(list, i))] = i
+	}
+	return positions
+}
+
+// firstReferrer returns the position of the first entry that refers to name, or else the list's length.
+func firstReferrer(r *reader, list view, name string) int {
+	for i := range list.elements() {
+		if slices.Contains(references(variableValue(r, r.element(list, i))), name) {
+			return i
+		}
+	}
+	return len(list.elements())
 }

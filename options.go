@@ -14,14 +14,6 @@ type option func(*settings) error
 
 func (o option) apply(s *settings) error { return o(s) }
 
-// settings is what the options of one operation add up to.
-type settings struct {
-	target   Selector
-	exclude  []Selector
-	required bool
-	edit     editOptions
-}
-
 // Target limits the operation to the resources that meet all of opts.
 // Without it, the operation applies to every resource.
 func Target(opts ...SelectorOption) Option {

@@ -1,9 +1,12 @@
 package upsert
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 )
@@ -230,4 +233,282 @@ func (p *pathParser) key() (names []string, quoted bool) {
 			return names, quoted
 		}
 	}
+}
+
+// element returns the element that a ? adds, for a list whose elements have the type t.
+func (f filter) element(t *schemaType) *yaml.Node {
+	element := newMapping()
+	for _, p := range f {
+		parent, typ := element, t
+		for _, name := range p.key[:len(p.key)-1] {
+			if shapeOf(valueAt(parent, name)) != mapping {
+				parent.Content = append(parent.Content, newString(name, 0), newMapping())
+			}
+			parent, typ = valueAt(parent, name), typ.child(name)
+		}
+		name := p.key[len(p.key)-1]
+		parent.Content = append(parent.Content, newString(name, 0), p.value(typ.child(name)))
+	}
+	return element
+}
+
+// value gives the predicate's text the type t of its field. Where that leaves a choice,
+// [port=80]? means the number, but a name is always text.
+func (p *predicate) value(t *schemaType) *yaml.Node {
+	if t.is(listType) {
+		return newList(p.value(t.element))
+	}
+	isName := strings.HasSuffix(strings.ToLower(p.key[len(p.key)-1]), "name")
+	mayConvert := t.is(intType) || t.is(boolType) || !t.is(stringType) && !p.quoted && !isName
+	switch {
+	case mayConvert && isDecimal(p.text):
+		return newScalar(yaml.NodeTagInt, p.text)
+	case mayConvert && (p.text == "true" || p.text == "false"):
+		return newScalar(yaml.NodeTagBool, p.text)
+	}
+	return newString(p.text, 0)
+}
+
+// atFilter reports whether the text after a "[" is a predicate.
+func (p *pathParser) atFilter() bool {
+	inside, _, _ := strings.Cut(p.rest, "]")
+	hasOperator := strings.Contains(inside, "=") || strings.Contains(inside, "!~")
+	hasQuotedKey := strings.Contains(inside, "[") && strings.ContainsAny(p.rest, "=~")
+	return !p.atQuote() && (strings.HasPrefix(inside, "?(") || hasOperator || hasQuotedKey)
+}
+
+// filterStep reads predicates in a row, and the ? after them.
+func (p *pathParser) filterStep() *step {
+	s := &step{kind: filterStep, filter: filter{p.predicate()}}
+	for {
+		ahead := *p
+		opens := ahead.takeBracket()
+		ahead.skipSpace()
+		if !opens || !ahead.atFilter() {
+			break
+		}
+		*p = ahead
+		s.filter = append(s.filter, p.predicate())
+	}
+	if strings.HasPrefix(p.rest, "?") {
+		p.checkCreates(s.filter)
+		s.creates = p.take("?")
+	}
+	return s
+}
+
+// checkCreates refuses a ? after a filter that does not describe one element.
+func (p *pathParser) checkCreates(f filter) {
+	for i, one := range f {
+		overlaps := func(other predicate) bool {
+			common := min(len(one.key), len(other.key))
+			return slices.Equal(one.key[:common], other.key[:common])
+		}
+		if one.test != equalsText || one.negated || slices.ContainsFunc(f[:i], overlaps) {
+			p.fail("? goes only after [*], [field=text] and [--flag], which say what to create; delete it")
+		}
+	}
+}
+
+// predicate reads "field=text]" or, as in JSONPath, `?(@.field=="text")]`.
+func (p *pathParser) predicate() (out predicate) {
+	equals, end := "=", "]"
+	if p.take("?(") {
+		equals, end = "==", ")]"
+		p.expect("@")
+		p.take(".")
+	}
+	out.key, out.trusted = p.key()
+	p.skipSpace()
+	out.negated = strings.HasPrefix(p.rest, "!")
+	operator := p.takeAny("=~", "!~", "!=", equals)
+	switch {
+	case strings.HasSuffix(operator, "~"):
+		out.test = matchesPattern
+		out.pattern = p.pattern(end)
+	case operator != "":
+		out.test = equalsText
+		out.text, out.quoted = p.operand(end)
+	case end == "]":
+		p.unexpected("=, !=, =~ or !~")
+	}
+	p.expect(end)
+	return out
+}
+
+func (p *pathParser) operand(end string) (text string, quoted bool) {
+	p.skipSpace()
+	if p.atQuote() {
+		return p.quoted(literalEscape), true
+	}
+	if strings.IndexAny(p.rest, "=~") == 0 {
+		p.fail("write [field=text] for exact text or [field=~regex] for a pattern, and quote text that starts with = or ~")
+	}
+	return strings.TrimSpace(p.until(end[:1]+"[]", literalEscape)), false
+}
+
+func (p *pathParser) pattern(end string) *textPattern {
+	p.skipSpace()
+	var text string
+	if p.atQuote() {
+		text = p.quoted(regexpEscape)
+	} else {
+		text, _, _ = strings.Cut(p.rest, end)
+		if strings.ContainsAny(text, "[]") {
+			p.fail(`quote a regular expression that holds brackets, as in [name=~"a[0-9]"]`)
+		}
+		p.take(text)
+		text = strings.TrimSpace(text)
+		if end != "]" && len(text) > 1 && text[0] == '/' && text[len(text)-1] == '/' {
+			text = text[1 : len(text)-1] // JSONPath writes a pattern between slashes.
+		}
+	}
+	pattern, err := compileTextPattern(text)
+	if err != nil {
+		p.fail("%v", err)
+	}
+	return pattern
+}
+
+// punctuation is what a field name cannot hold unless it is quoted or escaped.
+const punctuation = `.[]{}()"'\?*=!<>|,`
+
+// pathParser keeps its first error, and then has no more input.
+type pathParser struct {
+	text, rest string
+	err        error
+}
+
+func newPathParser(text string) *pathParser {
+	p := &pathParser{text: strings.TrimRightFunc(text, unicode.IsSpace), rest: strings.TrimSpace(text)}
+	if !utf8.ValidString(text) {
+		p.fail("the path is not valid UTF-8")
+	}
+	return p
+}
+
+func (p *pathParser) offset() int { return len(p.text) - len(p.rest) }
+
+func (p *pathParser) fail(format string, args ...any) {
+	if p.err == nil {
+		column := utf8.RuneCountInString(p.text[:p.offset()]) + 1
+		p.err = fmt.Errorf("column %d: %s", column, fmt.Sprintf(format, args...))
+	}
+	p.rest = ""
+}
+
+func (p *pathParser) unexpected(want string) {
+	if r, size := utf8.DecodeRuneInString(p.rest); size > 0 {
+		p.fail(`expected %s, found %q; quote a field that holds punctuation, as in ["a.b"]`, want, r)
+	} else {
+		p.fail("expected %s, found the end", want)
+	}
+}
+
+// take reads prefix if it comes next, and reports whether it did.
+func (p *pathParser) take(prefix string) (ok bool) {
+	p.rest, ok = strings.CutPrefix(p.rest, prefix)
+	return ok
+}
+
+// takeAny reads and returns the first of the prefixes that comes next, or "".
+func (p *pathParser) takeAny(prefixes ...string) string {
+	for _, prefix := range prefixes {
+		if p.take(prefix) {
+			return prefix
+		}
+	}
+	return ""
+}
+
+func (p *pathParser) expect(token string) {
+	p.skipSpace()
+	if !p.take(token) {
+		p.unexpected(strconv.Quote(token))
+	}
+}
+
+func (p *pathParser) skipSpace() { p.rest = strings.TrimLeft(p.rest, " ") }
+
+func (p *pathParser) name() string {
+	name := p.untilFunc(endsName, literalEscape)
+	if name == "" {
+		p.unexpected("a field name")
+	}
+	return name
+}
+
+func endsName(r rune) bool {
+	return unicode.IsSpace(r) || unicode.IsControl(r) || strings.ContainsRune(punctuation, r)
+}
+
+// An escape says what a backslash and the character after it stand for.
+type escape func(r rune) string
+
+func literalEscape(r rune) string { return string(r) }
+
+func regexpEscape(r rune) string { return `\` + string(r) }
+
+func separatorEscape(r rune) string {
+	if i := strings.IndexRune("nrt", r); i >= 0 {
+		return "\n\r\t"[i : i+1]
+	}
+	return string(r)
+}
+
+func (p *pathParser) atQuote() bool { return strings.IndexAny(p.rest, `"'`) == 0 }
+
+func (p *pathParser) quoted(unescape escape) string {
+	quote := p.takeAny(`"`, `'`)
+	if quote == "" {
+		p.unexpected("a quote")
+	}
+	text := p.until(quote, unescape)
+	p.expect(quote)
+	return text
+}
+
+func (p *pathParser) until(characters string, unescape escape) string {
+	return p.untilFunc(func(r rune) bool { return strings.ContainsRune(characters, r) }, unescape)
+}
+
+// untilFunc reads up to a character that ends the text and has no backslash before it.
+func (p *pathParser) untilFunc(ends func(rune) bool, unescape escape) string {
+	var text strings.Builder
+	for p.rest != "" {
+		escaped := len(p.rest) > 1 && p.take(`\`)
+		r, size := utf8.DecodeRuneInString(p.rest)
+		switch {
+		case escaped:
+			text.WriteString(unescape(r))
+		case ends(r):
+			return text.String()
+		default:
+			text.WriteRune(r)
+		}
+		p.rest = p.rest[size:]
+	}
+	return text.String()
+}
+
+var (
+	pointerEscapes   = strings.NewReplacer("~1", "/", "~0", "~")
+	separatorEscapes = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`, "\r", `\r`, "\t", `\t`)
+)
+
+// fromPointer respells a JSON pointer or a kustomize field spec as a path.
+func fromPointer(pointer string) string {
+	var path []segment
+	for name := range strings.SplitSeq(strings.TrimSuffix(strings.Trim(pointer, "/"), "/-"), "/") {
+		name, each := strings.CutSuffix(name, "[]")
+		if index, err := strconv.Atoi(name); err == nil {
+			path = append(path, segment{form: indexSegment, index: index})
+		} else {
+			path = append(path, segment{form: fieldSegment, name: pointerEscapes.Replace(name)})
+		}
+		if each {
+			path = append(path, segment{form: speltSegment, name: "[*]"})
+		}
+	}
+	return formatPath(path)
 }

@@ -2,6 +2,8 @@ package upsert
 
 import (
 	"cmp"
+	"strings"
+	"sync/atomic"
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 )
@@ -44,6 +46,21 @@ type input struct {
 	expanded  int    // The nodes read through its aliases, for the limit.
 	draft     *draft // Nil until an operation selects something in it.
 	abandoned bool   // A failure has ended the work on it.
+}
+
+// planAll plans nodes as the whole input.
+func (r *run) planAll(nodes []*yaml.RNode) (Report, error) {
+	if r.reports || r.chain.anyRequired {
+		r.tally = r.chain.newTally()
+	}
+	r.plan(nodes)
+	if len(r.failures) > 0 {
+		// Operations that a failure kept from running are not known to be unmatched.
+		return Report{Changes: r.changes}, joinErrors(r.failures)
+	}
+	report, failures := r.tally.report(r.chain)
+	report.Changes = r.changes
+	return report, joinErrors(failures)
 }
 
 // plan works out every edit, and writes nothing.
@@ -162,4 +179,228 @@ func (r *run) fail(in *input, res *resource, failure *Error) {
 	r.failures = append(r.failures, failure)
 	// Past a limit, each further item would cost as much again.
 	in.abandoned = !r.keepGoing || isPastLimit(failure)
+}
+
+// resourceEdit is the operations of a chain at work on one resource, from when the first selects it.
+type resourceEdit struct {
+	walker  walker
+	reader  reader
+	typing  typing
+	path    []segment // Room for the concrete path.
+	changes []Change
+	edited  *yaml.Node
+}
+
+// visitResource runs the operations on one resource, and returns its replacement.
+func (r *run) visitResource(in *input, res *resource, parent view) *yaml.Node {
+	original := res.root.node
+	var e *resourceEdit
+	// Operations read the same aliases again, so the limit is on what any one of them expands.
+	spent, most := res.reader.expanded, res.reader.expanded
+	for _, i := range r.chain.index.candidates(res) {
+		if res.reader.err != nil {
+			break
+		}
+		op := r.chain.operations[i]
+		res.reader.expanded = spent
+		selection := r.judge(op, res)
+		var err error
+		switch {
+		case res.reader.err != nil:
+			err = res.reader.locatedError()
+		case selection != rejected:
+			if e == nil {
+				e = r.startEditing(in, res)
+			}
+			err = r.runOperation(in, res, e, parent, i, selection)
+		}
+		if err != nil {
+			failure := asError(err)
+			failure.Operation, failure.Path = i, op.path
+			r.fail(in, res, failure)
+			return nil
+		}
+		most = max(most, res.reader.expanded)
+	}
+	in.expanded = most
+
+	switch {
+	case res.reader.err != nil:
+		r.fail(in, res, res.reader.locatedError())
+		return nil
+	case e == nil || e.edited == nil:
+		return nil
+	case r.reports:
+		r.report(in, res, original, e)
+	}
+	return e.edited
+}
+
+func (r *run) judge(op *operation, res *resource) verdict {
+	if r.scope.onlyByKind && !op.target.asksKind() {
+		return rejected
+	}
+	return op.judge(res)
+}
+
+// startEditing makes the state that an edit needs. Until here, a run has allocated nothing.
+func (r *run) startEditing(in *input, res *resource) *resourceEdit {
+	if r.anchors == nil {
+		r.anchors = new(anchorLog)
+	}
+	if in.draft == nil {
+		in.draft = newDraft(r.anchors)
+	}
+	return &resourceEdit{typing: r.typingOf(res.typeMeta()), path: make([]segment, 0, 8)}
+}
+
+var errNoNamespace = refuse(ErrAmbiguous, "the operation goes by namespace, but the resource names none, and gets one only later; "+
+	"say which with --namespace, or select by something else")
+
+// runOperation runs operation i on a resource that it selects, or may select.
+func (r *run) runOperation(in *input, res *resource, e *resourceEdit, parent view, i int, selection verdict) error {
+	root := place{view: res.root, typing: e.typing, draft: in.draft, path: e.path}
+	if root.slot != nil {
+		root.line = root.slot.Line
+	}
+	// The walker gets a copy of the reader, since a pointer into res would put every resource on the heap.
+	e.reader = res.reader
+	e.walker = walker{listTools: listTools{&e.reader}, op: r.chain.operations[i], rootType: root.typ}
+	if r.reports {
+		e.walker.log = &e.changes
+	}
+	logged := len(e.changes)
+	edited, err := e.walker.start(&root, res.typeMeta())
+	res.reader = e.reader
+	r.tally.note(i, e.walker.progress)
+	for j := logged; j < len(e.changes); j++ {
+		e.changes[j].Operation = i
+	}
+
+	if selection == undecided && (edited != nil || err != nil) {
+		edited, err = nil, errNoNamespace
+	}
+	if edited != nil {
+		edited, err = in.draft.replace(res.root, edited)
+		err = cmp.Or(err, checkUnencrypted(&res.reader, res.root))
+	}
+	err = root.locate(&res.reader, err)
+	if err == nil && edited != nil {
+		e.edited = edited
+		res.root = res.reader.child(parent, edited)
+	}
+	return err
+}
+
+func (r *run) typingOf(meta yaml.TypeMeta) typing {
+	if t := loadSchema().kinds[meta]; t != nil {
+		return typing{t, true}
+	}
+	return r.rootType
+}
+
+// report adds the changes of a resource, once all its operations have succeeded.
+func (r *run) report(in *input, res *resource, original *yaml.Node, e *resourceEdit) {
+	node := in.node
+	if original != deref(rootOf(node)) {
+		node = yaml.NewRNode(original)
+		r.items = append(r.items, editedItem{node, e.edited})
+	}
+	id := res.id()
+	for _, c := range e.changes {
+		c.Input, c.Resource, c.Node = in.index, id, node
+		r.changes = append(r.changes, c)
+	}
+}
+
+// tally holds the furthest progress of each operation of a chain. Goroutines may share it.
+type tally []atomic.Int32
+
+func (u *Upsert) newTally() tally { return make(tally, len(u.operations)) }
+
+func (t tally) note(operation int, p progress) {
+	if t == nil {
+		return
+	}
+	for known := t[operation].Load(); known < int32(p); known = t[operation].Load() {
+		t[operation].CompareAndSwap(known, int32(p))
+	}
+}
+
+// report lists the operations that reached no list. Those that are required are failures instead.
+func (t tally) report(u *Upsert) (report Report, failures []*Error) {
+	for i := range t {
+		p := progress(t[i].Load())
+		if p == reachedList {
+			continue
+		}
+		op := u.operations[i]
+		reason := op.whyUnmatched(p)
+		if op.required {
+			err := refuse(ErrNotFound, "the operation is required, but reached no list: %s", reason)
+			failures = append(failures, &Error{Operation: i, Path: op.path, Input: -1, Err: err})
+			continue
+		}
+		report.Warnings = append(report.Warnings, Warning{i, op.path, reason})
+	}
+	return report, failures
+}
+
+func (op *operation) whyUnmatched(p progress) string {
+	if p == nothingSelected {
+		if len(op.exclude) > 0 {
+			return "no resource was selected by the target " + op.target.String() + " and left by exclude"
+		}
+		return "no resource was selected by the target " + op.target.String()
+	}
+	for _, s := range op.steps {
+		if stepsPassed(s.number) != p {
+			continue
+		}
+		reason := "the path stopped at " + strings.TrimSpace(op.path[:s.end])
+		switch {
+		case s.kind == podSpecStep:
+			return reason + ", since no selected resource has a pod spec"
+		case s.filter.looksLikeRegexp():
+			return reason + ", since = compares exact text; write =~ for a regular expression"
+		case s.kind == filterStep:
+			return reason + ", since nothing there fits the filter"
+		}
+		return reason + ", which is absent or empty in every selected resource"
+	}
+	return "the list is absent in every selected resource"
+}
+
+// rewrite runs the operations on a document, which is the given part of a file. It returns the new
+// text, and the edits that lead there. After a failure, both are incomplete.
+func (r *run) rewrite(doc *Document, part resourceText) ([]byte, []byteEdit) {
+	if doc.root == nil || len(r.chain.operations) == 0 {
+		return doc.text, nil
+	}
+	in := input{index: part.document, node: yaml.NewRNode(doc.root)}
+	itemType := r.scope.implied
+	if part.itemOf != nil {
+		itemType = *part.itemOf
+	}
+	var edited *yaml.Node
+	if part.afterDash {
+		edited = r.visitItems(&in, new(reader).open(doc.root), itemType)
+	} else {
+		edited = r.visit(&in, view{}, doc.root, itemType)
+	}
+	if edited == nil {
+		return doc.text, nil
+	}
+
+	result, edits, err := doc.rewrite(edited, in.draft)
+	if err != nil {
+		res := resource{implied: itemType}
+		res.root = res.reader.open(doc.root)
+		if part.afterDash {
+			res.root = res.reader.element(res.root, 0)
+		}
+		r.fail(&in, &res, errorAtLine(doc.root.Line, err))
+		return nil, nil
+	}
+	return result.text, edits
 }

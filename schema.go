@@ -3,7 +3,10 @@ package upsert
 import (
 	"slices"
 	"strings"
+	"sync"
+	"unicode"
 
+	"sigs.k8s.io/kustomize/kyaml/resid"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 )
 
@@ -174,4 +177,205 @@ func (t *schemaType) identifies(value *yaml.Node) bool {
 		return false
 	}
 	return shapeOf(valueAt(value, key[0]...)) != null || t.element.fieldAt(key[0]).fallback != nil
+}
+
+// typing is what is known of the type of a node.
+type typing struct {
+	typ *schemaType
+	// builtIn is true inside a built-in kind, where the type is certain and writes are checked
+	// against it. Elsewhere, the type is a guess from the name of a list.
+	builtIn bool
+}
+
+// field returns the typing of a field.
+func (t typing) field(name string) typing {
+	if child := t.typ.child(name); child != nil {
+		return typing{child, t.builtIn}
+	}
+	return typing{typ: listNamed(name)}
+}
+
+// element returns the typing of an element of a list.
+func (t typing) element(r *reader, element view) typing {
+	if t.builtIn {
+		return typing{t.typ.elementType(), true}
+	}
+	for guess := t.typ; guess != nil; guess = guess.list.alternative {
+		if guess.resembles(r, element) {
+			return typing{typ: guess.element}
+		}
+	}
+	return typing{}
+}
+
+// ofList returns the typing of a node that is known to be a list.
+func (t typing) ofList() typing {
+	if !t.typ.is(listType) {
+		return typing{}
+	}
+	return t
+}
+
+// listTypeFor returns the list type whose rules may hold for a value in this list, and whether
+// the value is of that type. With byKey, the type is chosen by the key that the value has.
+func (t typing) listTypeFor(value *yaml.Node, byKey bool) (list *schemaType, typed bool) {
+	if t.builtIn {
+		return t.typ, true
+	}
+	var r reader
+	for guess := t.typ; guess != nil; guess = guess.list.alternative {
+		typed = guess.resembles(&r, r.open(value))
+		if byKey && guess.identifies(value) && hasAnyField(value, guess.list.key) || !byKey && typed {
+			return guess, typed
+		}
+	}
+	return nil, false
+}
+
+// lacks reports whether the type is certain, and has no field of this name.
+func (t typing) lacks(name string) bool {
+	return t.builtIn && t.typ.is(objectType) && t.typ.field(name) == nil
+}
+
+// listNamed returns the list type that a field of this name usually has, or nil.
+// Charts add to a list with a field such as extraVolumeMounts.
+func listNamed(name string) *schemaType {
+	if rest, ok := strings.CutPrefix(name, "extra"); ok && rest != "" && unicode.IsUpper(rune(rest[0])) {
+		name = strings.ToLower(rest[:1]) + rest[1:]
+	}
+	if listsByName[name] == nil {
+		return nil
+	}
+	return loadSchema().listsByName[name]
+}
+
+// partsTyping is that of a split string, whose values all become text.
+var partsTyping = typing{
+	typ:     &schemaType{kind: listType, element: &schemaType{kind: stringType}, list: listTraits{converts: true}},
+	builtIn: true,
+}
+
+// schema is the generated table with the corrections applied.
+//
+// A line of kindTable is an apiVersion and the type of one kind. A line of typeTable is an object
+// type and its fields, each as name:type. A type may start with [] for a list or {} for a map, and
+// may end in ! if the field is required, =text for its default, or @a,b for the key of a list.
+type schema struct {
+	types       map[string]*schemaType
+	kinds       map[yaml.TypeMeta]*schemaType
+	groupKinds  map[groupKind]bool // Every kind, both with its group and with none.
+	listsByName map[string]*schemaType
+}
+
+// loadSchema reads the tables on first use, so that importing the package costs nothing.
+var loadSchema = sync.OnceValue(func() *schema {
+	s := &schema{
+		types: map[string]*schemaType{
+			"any": {kind: anyType}, "string": {kind: stringType}, "bytes": {kind: bytesType}, "int": {kind: intType},
+			"bool": {kind: boolType}, "intOrString": {kind: intOrStringType}, "quantity": {kind: quantityType},
+		},
+		kinds:       map[yaml.TypeMeta]*schemaType{},
+		groupKinds:  map[groupKind]bool{},
+		listsByName: map[string]*schemaType{},
+	}
+	for line := range strings.Lines(typeTable) {
+		words := strings.Fields(line)
+		t := s.typeOf(words[0])
+		t.fields = make([]schemaField, len(words)-1)
+		for i, word := range words[1:] {
+			t.fields[i] = s.parseField(word)
+		}
+	}
+	for line := range strings.Lines(kindTable) {
+		apiVersion, name, _ := strings.Cut(strings.TrimSpace(line), " ")
+		t := s.types[name]
+		group, _ := resid.ParseGroupVersion(apiVersion)
+		s.kinds[yaml.TypeMeta{APIVersion: apiVersion, Kind: t.shortName()}] = t
+		s.groupKinds[groupKind{group, t.shortName()}] = true
+		s.groupKinds[groupKind{"", t.shortName()}] = true
+	}
+	s.correct()
+	s.nameLists()
+	return s
+})
+
+// typeOf returns the type that the table's notation stands for. Each list is a type of its own.
+func (s *schema) typeOf(notation string) *schemaType {
+	if element, ok := strings.CutPrefix(notation, "[]"); ok {
+		return &schemaType{kind: listType, element: s.typeOf(element)}
+	}
+	if element, ok := strings.CutPrefix(notation, "{}"); ok {
+		return &schemaType{kind: mapType, element: s.typeOf(element)}
+	}
+	t := s.types[notation]
+	if t == nil {
+		t = &schemaType{kind: objectType, name: notation}
+		s.types[notation] = t
+	}
+	return t
+}
+
+func (s *schema) parseField(word string) schemaField {
+	name, notation, _ := strings.Cut(word, ":")
+	notation, fallback, hasDefault := strings.Cut(notation, "=")
+	notation, key, hasKey := strings.Cut(notation, "@")
+	notation, required := strings.CutSuffix(notation, "!")
+	f := schemaField{name: name, typ: s.typeOf(notation), required: required}
+	if hasDefault {
+		f.fallback = newString(fallback, 0)
+	}
+	if hasKey {
+		f.typ.list.key = keyOf(strings.Split(key, ",")...)
+	}
+	return f
+}
+
+// keyOf reads field names in which dots reach inside.
+func keyOf(names ...string) (paths [][]string) {
+	for _, name := range names {
+		paths = append(paths, strings.Split(name, "."))
+	}
+	return paths
+}
+
+// fieldNamed finds a field by the corrections' notation: a type, a space and a field.
+func (s *schema) fieldNamed(notation string) *schemaField {
+	owner, name, _ := strings.Cut(notation, " ")
+	return s.types[owner].field(name)
+}
+
+func (s *schema) correct() {
+	for notation, traits := range listCorrections {
+		t := s.fieldNamed(notation).typ
+		if traits.key == nil {
+			traits.key = t.list.key
+		}
+		t.list = traits
+	}
+	for name, traits := range objectCorrections {
+		s.types[name].object = traits
+	}
+	for notation, text := range defaultCorrections {
+		s.fieldNamed(notation).fallback = newString(text, 0)
+	}
+	for _, notation := range requiredCorrections {
+		f := s.fieldNamed(notation)
+		f.required, f.fallback = true, nil
+	}
+
+	container, ephemeral := s.types["core.Container"], s.types["core.EphemeralContainer"]
+	ephemeral.object = container.object
+	for _, f := range container.fields {
+		ephemeral.field(f.name).typ = f.typ
+	}
+}
+
+func (s *schema) nameLists() {
+	for name, owners := range listsByName {
+		for i := len(owners) - 1; i >= 0; i-- {
+			guess := *s.types[owners[i]].child(name)
+			guess.list.alternative = s.listsByName[name]
+			s.listsByName[name] = &guess
+		}
+	}
 }

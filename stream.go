@@ -1,6 +1,14 @@
 package upsert
 
-import "sigs.k8s.io/kustomize/kyaml/yaml"
+import (
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+)
 
 // Stream applies an [Upsert] to an input that comes in parts: batches of nodes, documents or files.
 // Each part is all or nothing by itself; [Required] and unmatched operations span the whole stream.
@@ -48,43 +56,191 @@ func (s *Stream) Rewrite(doc *Document) ([]byte, []Change, error) {
 	return text, r.changes, nil
 }
 
-// rewrite runs the operations on a document, which is the given part of a file. It returns the new
-// text, and the edits that lead there. After a failure, both are incomplete.
-func (r *run) rewrite(doc *Document, part resourceText) ([]byte, []byteEdit) {
-	if doc.root == nil || len(r.chain.operations) == 0 {
-		return doc.text, nil
-	}
-	in := input{index: part.document, node: yaml.NewRNode(doc.root)}
-	itemType := r.scope.implied
-	if part.itemOf != nil {
-		itemType = *part.itemOf
-	}
-	var edited *yaml.Node
-	if part.afterDash {
-		edited = r.visitItems(&in, new(reader).open(doc.root), itemType)
-	} else {
-		edited = r.visit(&in, view{}, doc.root, itemType)
-	}
-	if edited == nil {
-		return doc.text, nil
-	}
-
-	result, edits, err := doc.rewrite(edited, in.draft)
-	if err != nil {
-		res := resource{implied: itemType}
-		res.root = res.reader.open(doc.root)
-		if part.afterDash {
-			res.root = res.reader.element(res.root, 0)
-		}
-		r.fail(&in, &res, errorAtLine(doc.root.Line, err))
-		return nil, nil
-	}
-	return result.text, edits
-}
-
 // Finish says why each operation that has reached no list in any part has not. For an operation that
 // is [Required], that is an [ErrNotFound] instead of a warning.
 func (s *Stream) Finish() ([]Warning, error) {
 	report, failures := s.tally.report(s.chain)
 	return report.Warnings, joinErrors(failures)
+}
+
+// Rewrite returns a whole file with the operations applied: any number of YAML or JSON documents,
+// with its markers, directives, byte order mark and line ends kept. Only the bytes of the changed
+// entries differ, and the result is parsed again and checked. With no change, it returns text itself.
+// Lines in the report and in an error count from the top of the file.
+//
+// The text is UTF-8, or UTF-16 with a byte order mark, which is returned as UTF-8 if it changes.
+// A document, or an item of a List, whose kind no operation can select is not parsed, so a syntax
+// error in it may pass through. A large file is worked on by every core.
+func (u *Upsert) Rewrite(text []byte) ([]byte, Report, error) {
+	s := u.Stream()
+	job := fileJob{stream: s, reports: true}
+	result := job.run(text)
+	report, failures := s.tally.report(s.chain)
+	if len(result.failures) > 0 {
+		failures = result.failures[:1]
+	}
+	if len(failures) > 0 {
+		return nil, Report{}, joinErrors(failures)
+	}
+	report.Changes = result.changes
+	file := File{original: text, text: job.text, edits: result.edits}
+	return file.Bytes(), report, nil
+}
+
+// RewriteFile is [Upsert.Rewrite] for one file of a stream. To save memory, it builds no report
+// and does not copy text, which must not change while the result is in use.
+func (s *Stream) RewriteFile(text []byte) (*File, error) { return s.rewriteFile(text, fileScope{}) }
+
+func (s *Stream) rewriteFile(text []byte, scope fileScope) (*File, error) {
+	job := fileJob{stream: s, scope: scope}
+	result := job.run(text)
+	if len(result.failures) > 0 {
+		return nil, result.failures[0]
+	}
+	return &File{original: text, text: job.text, edits: result.edits}, nil
+}
+
+// PlanFile returns the changes that [Stream.RewriteFile] would make. Like [Upsert.Plan],
+// it goes on past a resource that fails, and returns all the errors joined.
+func (s *Stream) PlanFile(text []byte) ([]Change, error) { return s.planFile(text, fileScope{}) }
+
+func (s *Stream) planFile(text []byte, scope fileScope) ([]Change, error) {
+	job := fileJob{stream: s, scope: scope, reports: true, keepGoing: true}
+	result := job.run(text)
+	return result.changes, joinErrors(result.failures)
+}
+
+// fileJob is one call on one file. It holds text and edits, and each tree only while it is edited.
+type fileJob struct {
+	stream    *Stream
+	scope     fileScope
+	reports   bool
+	keepGoing bool
+
+	text      []byte // As UTF-8.
+	lineBreak string
+	failed    atomic.Bool
+}
+
+// fileResult is what has become of some resources of a file, in their order.
+type fileResult struct {
+	edits    []byteEdit
+	changes  []Change
+	failures []*Error
+}
+
+// A goroutine takes this much text, or this many resources, at a time. A longer turn can keep the
+// garbage collector from finishing, while the parser's garbage grows.
+const (
+	batchSize   = 16 << 10
+	batchLength = 128
+)
+
+func (j *fileJob) run(text []byte) (all fileResult) {
+	var err error
+	j.text, err = toUTF8(text)
+	if err != nil {
+		return fileResult{failures: []*Error{asError(err)}}
+	}
+	j.lineBreak = firstLineBreak(j.text)
+
+	// After a failure no further batch starts, but the earlier ones finish,
+	// so that the first error is the same in every run.
+	var results []*fileResult
+	var workers sync.WaitGroup
+	slots := make(chan struct{}, runtime.GOMAXPROCS(0))
+	var batch []resourceText
+	for part := range splitResources(j.text) {
+		if j.failed.Load() && !j.keepGoing {
+			break
+		}
+		if len(batch) == batchLength || len(batch) > 0 && part.to-batch[0].from > batchSize {
+			full, result := batch, new(fileResult)
+			results = append(results, result)
+			batch = nil
+			slots <- struct{}{}
+			workers.Add(1)
+			go func() {
+				defer workers.Done()
+				*result = j.runBatch(full)
+				<-slots
+			}()
+		}
+		batch = append(batch, part)
+	}
+	last := j.runBatch(batch)
+	workers.Wait()
+
+	var edits [][]byteEdit
+	var changes [][]Change
+	for _, result := range append(results, &last) {
+		edits = append(edits, result.edits)
+		all.failures = append(all.failures, result.failures...)
+		changes = append(changes, result.changes)
+	}
+	all.edits, all.changes = slices.Concat(edits...), slices.Concat(changes...) // Appending would copy them many times.
+	return all
+}
+
+func (j *fileJob) runBatch(batch []resourceText) (result fileResult) {
+	for _, part := range batch {
+		r := j.stream.newRun()
+		r.reports, r.keepGoing, r.scope = j.reports, j.keepGoing, j.scope
+		for _, e := range j.edit(&r, part) {
+			result.edits = append(result.edits, byteEdit{part.from + e.from, part.from + e.to, e.text})
+		}
+		for _, c := range r.changes {
+			c.Node = nil
+			c.Line += part.line
+			result.changes = append(result.changes, c)
+		}
+		for _, failure := range r.failures {
+			failure.Line = part.line + max(failure.Line, 1)
+			result.failures = append(result.failures, failure)
+			j.failed.Store(true)
+		}
+		if len(r.failures) > 0 && !j.keepGoing {
+			break
+		}
+	}
+	result.changes = slices.Clone(result.changes) // Without spare capacity.
+	return result
+}
+
+// edit parses one part of the file, if an operation may select it, and returns the edits of its text.
+func (j *fileJob) edit(r *run, part resourceText) []byteEdit {
+	text := j.text[part.from:part.to]
+	if len(text) > maxResource && !part.whole {
+		r.failures = append(r.failures, asError(errTooLarge))
+		return nil
+	}
+	if r.chain.skips(text, part.afterDash) || j.scope.onlyByKind && !r.chain.targetsKind(j.scope.implied.Kind) {
+		return nil
+	}
+	doc, failure := parseDocument(text)
+	if failure != nil {
+		r.failures = append(r.failures, failure)
+		return nil
+	}
+	doc.lineBreak = j.lineBreak
+	_, edits := r.rewrite(doc, part)
+	return edits
+}
+
+// skips reports whether the text of a resource has a kind that no operation can select.
+func (u *Upsert) skips(text []byte, afterDash bool) bool {
+	if u.selectsAnyKind {
+		return false
+	}
+	o := outlineOf(text, afterDash)
+	kind := o.knownKind()
+	if kind == "" || strings.HasSuffix(kind, wrapperSuffix) {
+		return false
+	}
+	return !slices.ContainsFunc(u.operations, func(op *operation) bool { return op.maySelect(kind) })
+}
+
+// targetsKind reports whether the target of any operation has a kind that matches this one.
+func (u *Upsert) targetsKind(kind string) bool {
+	return slices.ContainsFunc(u.operations, func(op *operation) bool { return op.target.asksKind() && op.target.admits(kindFact, kind) })
 }

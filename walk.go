@@ -3,7 +3,11 @@ package upsert
 import (
 	"fmt"
 	"math"
+	"slices"
+	"strings"
+	"sync"
 
+	"sigs.k8s.io/kustomize/kyaml/resid"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 )
 
@@ -137,4 +141,305 @@ func (w *walker) arrive(at *place) (*yaml.Node, error) {
 		return nil, err
 	}
 	return w.editList(*at, edit, w.log)
+}
+
+// podSpecPaths is what $podSpec can stand for.
+type podSpecPaths struct {
+	conventional [][]*step // By the index in yaml.ConventionalContainerPaths.
+	custom       map[groupKind][]*step
+}
+
+var loadPodSpecPaths = sync.OnceValue(func() podSpecPaths {
+	parse := func(path string) []*step {
+		steps, _ := parsePath(path)
+		for i, s := range steps {
+			s.mustExist = true
+			s.number = i - (len(steps) - 1) // Together they are step 0 of the operation's path.
+		}
+		return steps
+	}
+	paths := podSpecPaths{custom: map[groupKind][]*step{}}
+	for _, names := range yaml.ConventionalContainerPaths {
+		paths.conventional = append(paths.conventional, parse(strings.Join(names[:len(names)-1], ".")))
+	}
+	for kind, path := range customPodSpecs {
+		paths.custom[kind] = parse(path)
+	}
+	return paths
+})
+
+// start walks the operation's whole path from the root of a resource of the given type.
+func (w *walker) start(root *place, meta yaml.TypeMeta) (*yaml.Node, error) {
+	w.progress = stepsPassed(0)
+	steps := w.op.steps
+	if len(steps) == 0 || steps[0].kind != podSpecStep {
+		return w.walk(root, steps)
+	}
+
+	group, _ := resid.ParseGroupVersion(meta.APIVersion)
+	kind := groupKind{group, meta.Kind}
+	var edited *yaml.Node
+	var err error
+	if toPodSpec := w.findPodSpec(root, kind); toPodSpec != nil {
+		edited, err = w.walk(root, slices.Concat(toPodSpec, steps[1:]))
+	}
+	found := w.progress > stepsPassed(0)
+	if err == nil && !found && !loadSchema().groupKinds[kind] && slices.Contains(w.op.target.literals(kindFact), meta.Kind) {
+		err = refuse(ErrNotFound, "the target names %s, but $podSpec finds no pod spec in it; "+
+			"write out the path for this kind, or take it out of the target", meta.Kind)
+	}
+	return edited, root.locate(w.reader, err)
+}
+
+// findPodSpec returns the steps that lead to the resource's pod specs, or nil.
+func (w *walker) findPodSpec(root *place, kind groupKind) []*step {
+	paths := loadPodSpecPaths()
+	if steps := paths.custom[kind]; steps != nil {
+		return steps
+	}
+	for i, names := range yaml.ConventionalContainerPaths {
+		if w.reader.lookup(root.view, names...).shape() != null {
+			return paths.conventional[i]
+		}
+	}
+	return nil
+}
+
+// onCondition takes a filter on a mapping.
+func (w *walker) onCondition(at place, s *step, rest []*step) (*yaml.Node, error) {
+	holds, err := w.holds(&at, s.filter)
+	if !holds {
+		return nil, err
+	}
+	return w.descend(s, at, rest)
+}
+
+func (w *walker) intoEachField(at place, s *step, rest []*step) (out *yaml.Node, err error) {
+	for _, f := range w.reader.fields(at.view) {
+		out, err = w.intoField(&at, out, &f, s, rest)
+		if err != nil {
+			return nil, err
+		}
+	}
+	return out, nil
+}
+
+func (w *walker) intoNumberedField(at place, s *step, rest []*step) (*yaml.Node, error) {
+	if w.reader.field(at.view, s.name).source == absent {
+		return nil, refuse(ErrNotFound, "no key %s; write [%q] to create it", s.name, s.name)
+	}
+	return w.intoNamedField(at, s, rest)
+}
+
+func (w *walker) intoNamedField(at place, s *step, rest []*step) (*yaml.Node, error) {
+	f := w.reader.field(at.view, s.name)
+	if w.op.writesPorts && at.builtIn && at.typ != nil && at.typ.object.ownsHostPorts {
+		return w.intoPorts(&at, &f, s, rest)
+	}
+	return w.intoField(&at, nil, &f, s, rest)
+}
+
+// intoPorts is intoField for a pod spec. The list edit cannot see the ports of other containers.
+func (w *walker) intoPorts(at *place, f *field, s *step, rest []*step) (*yaml.Node, error) {
+	before := sharedHostPorts(w.reader, at.view)
+	out, err := w.intoField(at, nil, f, s, rest)
+	if err == nil && sharedHostPorts(w.reader, at.holding(out)) > before {
+		return nil, refuse(ErrAmbiguous, "two ports would take the same port of the host, which Kubernetes refuses; "+
+			"choose another, or remove the old one in an earlier operation")
+	}
+	return out, err
+}
+
+// intoField walks into one field. Like place.setField, it takes and returns the mapping's writable
+// copy, which is nil until something has changed.
+func (w *walker) intoField(at *place, out *yaml.Node, f *field, s *step, rest []*step) (*yaml.Node, error) {
+	wasSet := isSet(f.value.node)
+	child := at.intoField(f)
+	edited, err := w.descend(s, child, rest)
+	if edited == nil && err == nil {
+		return out, nil
+	}
+	if f.source == absent && !s.trusted && at.lacks(f.name) {
+		return nil, at.typ.unknownField(f.name, w.rootType)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if !wasSet {
+		if rival, found := at.typ.rivalIn(w.reader, at.view, f.name); found {
+			return nil, refuse(ErrAmbiguous, "Kubernetes does not allow %s beside %s; narrow the path with [?(@.%[1]s)], "+
+				"or upsert the whole element, which drops %[2]s", f.name, rival)
+		}
+	}
+	out, err = at.setField(out, f, edited)
+	return out, child.locate(w.reader, err)
+}
+
+const indexAdvice = "narrow the target, or use [*] or [name=...] to skip such resources"
+
+func (w *walker) intoIndex(at place, s *step, rest []*step) (*yaml.Node, error) {
+	if at.shape() == null {
+		return nil, refuse(ErrNotFound, "no element [%d], since there is no list; "+indexAdvice, s.index)
+	}
+	i, length := s.index, len(at.elements())
+	if i < 0 {
+		i += length
+	}
+	if i < 0 || i >= length {
+		return nil, refuse(ErrNotFound, "no element [%d] in a list of %d; "+indexAdvice, s.index, length)
+	}
+	element := w.elementAt(&at, i)
+	return w.intoElement(&at, nil, i, &element, s, rest)
+}
+
+// intoElement is intoField for element i of a list.
+func (w *walker) intoElement(at *place, out *yaml.Node, i int, element *place, s *step, rest []*step) (*yaml.Node, error) {
+	var before string
+	if at.typ.traits().expands {
+		before = variableValue(w.reader, element.view)
+	}
+	edited, err := w.descend(s, *element, rest)
+	if edited == nil {
+		return out, err
+	}
+	if err := w.checkNewReferences(at, i, before, edited); err != nil {
+		return nil, element.locate(w.reader, err)
+	}
+	return w.setElement(at, out, i, element.view, edited)
+}
+
+// checkNewReferences refuses an edit that makes the env entry at a position refer to a later one.
+func (w *walker) checkNewReferences(at *place, position int, before string, edited *yaml.Node) error {
+	if !at.typ.traits().expands {
+		return nil
+	}
+	old := references(before)
+	added := slices.DeleteFunc(references(variableValue(w.reader, w.reader.open(edited))), func(name string) bool {
+		return slices.Contains(old, name)
+	})
+	if len(added) == 0 {
+		return nil
+	}
+	return checkOrder(variablePositions(w.reader, at.view), position, added, "the variable")
+}
+
+func (w *walker) elementAt(at *place, i int) place {
+	v := w.reader.element(at.view, i)
+	return at.intoElement(v, i, at.element(w.reader, v))
+}
+
+// setElement is place.setField for element i of a list.
+func (w *walker) setElement(at *place, out *yaml.Node, i int, old view, edited *yaml.Node) (*yaml.Node, error) {
+	if out == nil {
+		out = at.draft.writable(at.view, list)
+	}
+	return out, at.draft.setElement(out, i, old, edited)
+}
+
+// insertElement returns the writable copy of a list, with a new element at position i.
+func (w *walker) insertElement(at *place, i int, element *yaml.Node) *yaml.Node {
+	out := at.draft.writable(at.view, list)
+	out.Content = slices.Insert(out.Content, i, element)
+	return out
+}
+
+// intoElements takes a [*] or a filter.
+func (w *walker) intoElements(at place, s *step, rest []*step) (out *yaml.Node, err error) {
+	selected := false
+	for i := range at.elements() {
+		element := w.elementAt(&at, i)
+		if s.filter != nil {
+			holds, err := w.holds(&element, s.filter)
+			if err := element.locate(w.reader, err); err != nil {
+				return nil, err
+			}
+			if !holds || element.shape() != mapping {
+				continue
+			}
+		}
+		selected = true
+		out, err = w.intoElement(&at, out, i, &element, s, rest)
+		if err != nil {
+			return nil, err
+		}
+	}
+	if selected || !s.creates || !w.op.adds() {
+		return out, nil
+	}
+	return w.intoNewElement(&at, s, rest)
+}
+
+// holds applies a filter. A misspelt field would pass a negated test everywhere, so that is refused.
+func (w *walker) holds(at *place, f filter) (bool, error) {
+	for i := range f {
+		if p := &f[i]; p.negated && w.reader.lookup(at.view, p.key[0]).node == nil {
+			if err := w.checkFilterKey(at.typing, p); err != nil {
+				return false, err
+			}
+		}
+	}
+	return f.holds(w.reader, at.view), nil
+}
+
+// checkFilterKey refuses a predicate on a field that a built-in type lacks.
+func (w *walker) checkFilterKey(t typing, p *predicate) error {
+	for _, name := range p.key {
+		if t.typ.is(listType) {
+			t.typ = t.typ.element
+		}
+		if t.lacks(name) && !p.trusted {
+			return t.typ.unknownField(name, w.rootType)
+		}
+		t = t.field(name)
+	}
+	return nil
+}
+
+// intoNewElement walks into the element that a ? describes, and adds it if a list in it changes.
+func (w *walker) intoNewElement(at *place, s *step, rest []*step) (*yaml.Node, error) {
+	var known *schemaType
+	if at.builtIn {
+		known = at.typ.elementType()
+	}
+	v := w.reader.child(at.view, s.filter.element(known))
+	position := len(at.elements())
+	if at.typ.traits().expands {
+		position = firstReferrer(w.reader, at.view, elementName(w.reader, v))
+	}
+	element := at.intoElement(v, position, at.element(w.reader, v))
+	element.created = true
+	edited, err := w.descend(s, element, rest)
+	if edited == nil {
+		return nil, err
+	}
+	if known != nil {
+		if err := w.checkNewElement(at.typing, s.filter, v.node, edited); err != nil {
+			return nil, err
+		}
+	}
+	if err := checkPolicy(at, len(at.elements()), len(at.elements())+1); err != nil {
+		return nil, err
+	}
+	// The entries from that position on are about to move down by one.
+	if err := w.checkNewReferences(at, position-1, "", edited); err != nil {
+		return nil, err
+	}
+	return w.insertElement(at, position, edited), nil
+}
+
+// checkNewElement holds what a ? adds to a built-in list to the rules for a value.
+func (w *walker) checkNewElement(t typing, f filter, described, edited *yaml.Node) error {
+	element := typing{t.typ.element, true}
+	for i := range f {
+		if err := w.checkFilterKey(element, &f[i]); err != nil {
+			return err
+		}
+	}
+	if _, err := (conformer{}).value(described, element); err != nil {
+		return within("the element that ? adds", err)
+	}
+	if name, missing := t.typ.missingKey(edited); missing {
+		return refuse(ErrWrongType, "the element that ? adds has no %s, which Kubernetes requires; write [%[1]s=...]?", name)
+	}
+	return nil
 }

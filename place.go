@@ -1,6 +1,11 @@
 package upsert
 
-import "sigs.k8s.io/kustomize/kyaml/yaml"
+import (
+	"strconv"
+	"strings"
+
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+)
 
 // place is a node and all that belongs to the way there. It goes down the walk, and on into the
 // elements of a list, as a value, so nothing has to be saved and restored.
@@ -72,3 +77,51 @@ func (at *place) locate(r *reader, err error) error {
 	}
 	return &Error{At: formatPath(at.path), Line: line, Err: err}
 }
+
+// segment is one step of a concrete path, which leads to a single node.
+type segment struct {
+	form  segmentForm
+	name  string
+	index int
+}
+
+type segmentForm uint8
+
+const (
+	fieldSegment segmentForm = iota
+	indexSegment
+	speltSegment // Any other step. Its name is its whole spelling, such as .yaml().
+)
+
+// needsBrackets reports whether a field's name could be read as anything else after a dot.
+func needsBrackets(name string) bool {
+	for i, c := range []byte(name) {
+		letter := 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || c == '_'
+		digitOrDash := '0' <= c && c <= '9' || c == '-'
+		if !letter && (i == 0 || !digitOrDash) {
+			return true
+		}
+	}
+	return name == ""
+}
+
+// formatPath spells a concrete path so that parsePath reads it back.
+func formatPath(path []segment) string {
+	b := make([]byte, 0, 64)
+	for _, s := range path {
+		switch {
+		case s.form == indexSegment:
+			b = append(b, "["+strconv.Itoa(s.index)+"]"...)
+		case s.form == speltSegment:
+			b = append(b, s.name...)
+		case needsBrackets(s.name):
+			b = append(b, `["`+quoteEscapes.Replace(s.name)+`"]`...)
+		default:
+			b = append(b, '.')
+			b = append(b, s.name...)
+		}
+	}
+	return strings.TrimPrefix(string(b), ".")
+}
+
+var quoteEscapes = strings.NewReplacer(`\`, `\\`, `"`, `\"`)

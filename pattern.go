@@ -4,7 +4,10 @@ import (
 	"fmt"
 	"regexp"
 	"regexp/syntax"
+	"slices"
 	"strings"
+
+	"sigs.k8s.io/kustomize/kyaml/yaml"
 )
 
 // textPattern is a regular expression that must match a whole text. Most are a few words, or start
@@ -129,4 +132,99 @@ func sequenceWords(parts []*syntax.Regexp) (words []string, rest patternRest) {
 		words, rest = longer, itsRest
 	}
 	return words, rest
+}
+
+// filter is one or more predicates in a row, as in [a=1][b=2]. All must hold.
+type filter []predicate
+
+// predicate is a test of one field, whichever way the path spells it.
+type predicate struct {
+	key     []string
+	trusted bool // The key is quoted, so a Kubernetes type need not have it.
+	test    fieldTest
+	negated bool
+
+	text    string       // The text, or the source of the pattern.
+	quoted  bool         // The text is quoted, so a ? writes it as a string.
+	pattern *textPattern // For matchesPattern.
+}
+
+type fieldTest uint8
+
+const (
+	isPresent fieldTest = iota
+	equalsText
+	matchesPattern
+)
+
+func (f filter) holds(r *reader, object view) bool {
+	for i := range f {
+		if p := &f[i]; p.passes(r, object, p.key) == p.negated {
+			return false
+		}
+	}
+	return true
+}
+
+func fieldIs(path, text string) predicate {
+	return predicate{key: strings.Split(path, "."), test: equalsText, text: text}
+}
+
+func fieldIsNot(path, text string) predicate {
+	p := fieldIs(path, text)
+	p.negated = true
+	return p
+}
+
+// fieldMatches is for the package's own patterns, which compile.
+func fieldMatches(path, pattern string) predicate {
+	p := fieldIs(path, pattern)
+	p.test = matchesPattern
+	p.pattern, _ = compileTextPattern(pattern)
+	return p
+}
+
+// String spells a filter that the functions above have made, as a path would.
+func (f filter) String() (text string) {
+	for _, p := range f {
+		operator := "="
+		if p.test == matchesPattern {
+			operator = "=~"
+		} else if p.negated {
+			operator = "!="
+		}
+		text += "[" + strings.Join(p.key, ".") + operator + p.text + "]"
+	}
+	return text
+}
+
+// passes applies the test to the field at key. A list on the way passes if any member does.
+func (p *predicate) passes(r *reader, v view, key []string) bool {
+	switch {
+	case len(key) == 0 && p.test == isPresent:
+		return v.shape() != null
+	case v.node == nil:
+		return false
+	case v.node.Kind == yaml.SequenceNode:
+		for i := range v.elements() {
+			if p.passes(r, r.element(v, i), key) {
+				return true
+			}
+		}
+		return false
+	case len(key) > 0:
+		return p.passes(r, r.lookup(v, key[0]), key[1:])
+	case v.node.Kind != yaml.ScalarNode:
+		return false
+	case p.test == equalsText:
+		return v.node.Value == p.text || canonical(v.node) == p.text // As Kubernetes reads it, True is true.
+	}
+	return p.pattern.matches(v.node.Value)
+}
+
+// looksLikeRegexp reports whether a predicate compares exact text with what may be meant as a pattern.
+func (f filter) looksLikeRegexp() bool {
+	return slices.ContainsFunc(f, func(p predicate) bool {
+		return p.test == equalsText && strings.ContainsAny(p.text, "*+?|^$([")
+	})
 }
