@@ -122,7 +122,7 @@ func topmost(all []*kustomization) []*kustomization {
 // buildCheck is one call of CheckBuilds. Its maps are by absolute path.
 type buildCheck struct {
 	*Repository
-	chain   *Upsert
+	chain   *operationChain
 	builder Builder
 
 	inRun    map[string]bool
@@ -133,7 +133,7 @@ type buildCheck struct {
 	done, total int // For the progress.
 }
 
-func newBuildCheck(r *Repository, chain *Upsert, edited []*File, builder Builder) *buildCheck {
+func newBuildCheck(r *Repository, chain *operationChain, edited []*File, builder Builder) *buildCheck {
 	c := &buildCheck{
 		Repository: r, chain: chain, builder: builder,
 		inRun: map[string]bool{}, newTexts: map[string][]byte{}, sources: map[string]*sourceFile{},
@@ -170,7 +170,7 @@ func (c *buildCheck) concerns(k *kustomization) bool {
 	for _, file := range filesOf(parts) {
 		if source := c.sources[file.path]; source != nil && c.inRun[file.path] {
 			for _, from := range source.before().origins {
-				if c.chain.maySelectAfterBuild(from, renames) {
+				if c.chain.maySelectAfterBuild(from.kind, from.name, renames) {
 					return true
 				}
 			}
@@ -197,14 +197,6 @@ func (c *buildCheck) edits(k *kustomization) (resources, others bool) {
 		}
 	}
 	return resources, others
-}
-
-// maySelectAfterBuild reports whether an operation may select a resource once a build has given it
-// other labels, another namespace and, if it renames, another name.
-func (u *Upsert) maySelectAfterBuild(from *origin, renames bool) bool {
-	return slices.ContainsFunc(u.operations, func(op *operation) bool {
-		return op.maySelect(from.kind) && (renames || op.target.admits(nameFact, from.name))
-	})
 }
 
 // buildResult is what has become of one kustomization.
@@ -434,7 +426,7 @@ func (c *buildCheck) markDocument(w *emitter, text []byte, note func(*origin) st
 			name:      textOf(valueAt(metadata, yaml.NameField)),
 			namespace: textOf(valueAt(metadata, yaml.NamespaceField)),
 		}
-		if c.chain.maySelectAfterBuild(from, true) {
+		if c.chain.maySelectAfterBuild(from.kind, from.name, true) {
 			from.root = n
 		}
 		annotate(metadata, note(from))

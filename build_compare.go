@@ -132,7 +132,7 @@ const (
 
 // buildComparison compares the two builds of one kustomization.
 type buildComparison struct {
-	chain    *Upsert
+	chain    *operationChain
 	rewrites *rewrites
 
 	// These are for the resource at hand.
@@ -140,7 +140,7 @@ type buildComparison struct {
 	restored map[*yaml.Node]yaml.Node // Each scalar whose rewrite was undone, as it was built.
 }
 
-func newBuildComparison(chain *Upsert, k *kustomization, old []builtResource) *buildComparison {
+func newBuildComparison(chain *operationChain, k *kustomization, old []builtResource) *buildComparison {
 	return &buildComparison{chain: chain, rewrites: newRewrites(k, old)}
 }
 
@@ -197,7 +197,7 @@ func (c *buildComparison) blame(before []builtResource, problem string) *BuildFa
 // expect returns a built resource with its rewrites undone, and what the operations make of that.
 func (c *buildComparison) expect(built builtResource) (old, expected *yaml.Node, failure *Error) {
 	c.draft, c.restored = newDraft(new(anchorLog)), map[*yaml.Node]yaml.Node{}
-	if !built.origin.inRun || !c.chain.maySelectAfterBuild(built.origin, true) {
+	if !built.origin.inRun || !c.chain.maySelectAfterBuild(built.origin.kind, built.origin.name, true) {
 		return built.root, built.root, nil
 	}
 	var res resource

@@ -141,7 +141,7 @@ func (c *configReader) readSpec(spec view) {
 		var op *operation
 		if c.err == nil {
 			var err error
-			op, err = newOperation(path, opts)
+			op, err = newOperation(path, allOf(opts))
 			if err != nil {
 				c.fail(item.slot, err)
 			}
@@ -467,7 +467,7 @@ func (s *Selector) read(target *yaml.Node, err error) error {
 
 func (u *Upsert) toNode() (*yaml.Node, error) {
 	operations := newList()
-	for i, op := range u.operations {
+	for i, op := range u.chain.operations {
 		if op.namespace != resid.DefaultNamespace {
 			return nil, &Error{Operation: i, Path: op.path, Input: -1, Err: errors.New("InNamespace has no form in a config")}
 		}

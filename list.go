@@ -6,14 +6,9 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 )
 
-// listTools is what the edits of lists use, for one operation on one resource.
-type listTools struct {
-	reader *reader
-}
-
 // listEditor is one edit of one list.
 type listEditor struct {
-	listTools
+	merger
 	edit *listEdit
 	at   place     // The list as it stands now.
 	log  *[]Change // Nil if nobody asks.
@@ -24,9 +19,9 @@ type listEditor struct {
 }
 
 // editList is the one list edit. The node at the place is a list or null.
-func (t listTools) editList(at place, edit *listEdit, log *[]Change) (*yaml.Node, error) {
+func editList(r *reader, at place, edit *listEdit, log *[]Change) (*yaml.Node, error) {
 	lengthBefore := len(at.elements())
-	l := listEditor{listTools: t, edit: edit, at: at, log: log}
+	l := listEditor{merger: merger{r}, edit: edit, at: at, log: log}
 	if err := l.run(); err != nil || !l.changed {
 		return nil, err
 	}
@@ -36,7 +31,7 @@ func (t listTools) editList(at place, edit *listEdit, log *[]Change) (*yaml.Node
 		}
 	}
 	if edit.recheck {
-		again := listEditor{listTools: t, edit: edit, at: l.at}
+		again := listEditor{merger: merger{r}, edit: edit, at: l.at}
 		if err := again.run(); err != nil || again.changed {
 			return nil, refuse(ErrAmbiguous, "a second run would not leave the result alone, since the operation's parts work "+
 				"against each other; narrow remove or the position, use onMatch: replace, or split the operation")

@@ -6,8 +6,14 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 )
 
+// merger updates an element that a value has matched. It is only a reader with methods, since all
+// else that an update needs goes down with the place.
+type merger struct {
+	reader *reader
+}
+
 // merge lays a patch over the node at the place.
-func (t listTools) merge(at place, p *patch) (edited *yaml.Node, err error) {
+func (t merger) merge(at place, p *patch) (edited *yaml.Node, err error) {
 	has, given := at.shape(), shapeOf(p.value)
 	switch {
 	case at.typ.traits().merge == mergeWhole, has == scalar && given == scalar:
@@ -30,7 +36,7 @@ func overwrite(at *place, value *yaml.Node) *yaml.Node {
 	return clone(value)
 }
 
-func (t listTools) mergeFields(at place, p *patch) (out *yaml.Node, err error) {
+func (t merger) mergeFields(at place, p *patch) (out *yaml.Node, err error) {
 	wasValid := at.typ.violation(t.reader, at.view) == ""
 	if err := t.checkCommand(&at, p); err != nil {
 		return nil, err
@@ -65,7 +71,7 @@ func (t listTools) mergeFields(at place, p *patch) (out *yaml.Node, err error) {
 
 // editField edits one field of the mapping at the place. Like place.setField, it takes and returns
 // the mapping's writable copy, which is nil until something has changed.
-func (t listTools) editField(at *place, out *yaml.Node, name string, edit func(place) (*yaml.Node, error)) (*yaml.Node, error) {
+func (t merger) editField(at *place, out *yaml.Node, name string, edit func(place) (*yaml.Node, error)) (*yaml.Node, error) {
 	f := t.reader.field(at.view, name)
 	child := at.intoField(&f)
 	edited, err := edit(child)
@@ -75,7 +81,7 @@ func (t listTools) editField(at *place, out *yaml.Node, name string, edit func(p
 	return out, child.locate(t.reader, err)
 }
 
-func (t listTools) deleteFields(at *place, out *yaml.Node, names []string) (*yaml.Node, error) {
+func (t merger) deleteFields(at *place, out *yaml.Node, names []string) (*yaml.Node, error) {
 	if len(names) == 0 {
 		return out, nil
 	}
@@ -87,13 +93,13 @@ func (t listTools) deleteFields(at *place, out *yaml.Node, names []string) (*yam
 
 // replace makes the node at the place equal to value.
 // The parts of it that are right already keep their comments and their order.
-func (t listTools) replace(at place, value *yaml.Node) (edited *yaml.Node, err error) {
+func (t merger) replace(at place, value *yaml.Node) (edited *yaml.Node, err error) {
 	switch has := at.shape(); {
 	case at.node == nil || has != shapeOf(value):
 		edited = overwrite(&at, value)
 	case has == list:
 		at.typing = at.ofList()
-		l := listEditor{listTools: t, at: at}
+		l := listEditor{merger: t, at: at}
 		err = l.makeEqual(value.Content)
 		if l.changed {
 			edited = l.at.node
@@ -107,7 +113,7 @@ func (t listTools) replace(at place, value *yaml.Node) (edited *yaml.Node, err e
 	return edited, at.locate(t.reader, err)
 }
 
-func (t listTools) replaceFields(at place, value *yaml.Node) (out *yaml.Node, err error) {
+func (t merger) replaceFields(at place, value *yaml.Node) (out *yaml.Node, err error) {
 	var gone []string
 	for _, f := range t.reader.fields(at.view) {
 		if valueAt(value, f.name) == nil {
@@ -125,7 +131,7 @@ func (t listTools) replaceFields(at place, value *yaml.Node) (out *yaml.Node, er
 
 const nestedAdvice = "use onMatch: replace, or give this list an operation of its own, with or without exact: true"
 
-func (t listTools) mergeList(at place, p *patch) (*yaml.Node, error) {
+func (t merger) mergeList(at place, p *patch) (*yaml.Node, error) {
 	at.typing = at.ofList()
 	values := p.value.Content
 	if len(at.elements()) == 0 {
@@ -140,14 +146,14 @@ func (t listTools) mergeList(at place, p *patch) (*yaml.Node, error) {
 	case isCommandLine(&at, p):
 		return t.mergeArguments(at, p)
 	case p.listErr == nil && t.canJoin(&at, p.list):
-		return t.editList(at, p.list, nil)
+		return editList(t.reader, at, p.list, nil)
 	}
 	return t.takeSuperset(at, p)
 }
 
 // canJoin reports whether a value that is not in the list is certain to be an addition,
 // and not a changed version of an element.
-func (t listTools) canJoin(at *place, edit *listEdit) bool {
+func (t merger) canJoin(at *place, edit *listEdit) bool {
 	if merge := at.typ.traits().merge; merge == mergeJoin || merge == mergeSuperset {
 		return merge == mergeJoin
 	}
@@ -171,7 +177,7 @@ func (t listTools) canJoin(at *place, edit *listEdit) bool {
 }
 
 // takeSuperset keeps the list if it holds all the values, and takes them if they hold all of it.
-func (t listTools) takeSuperset(at place, p *patch) (*yaml.Node, error) {
+func (t merger) takeSuperset(at place, p *patch) (*yaml.Node, error) {
 	tokens := func(list view) map[string]bool {
 		set := map[string]bool{}
 		for i := range list.elements() {
@@ -258,7 +264,7 @@ func compareArguments(at *place, p *patch) (fresh []int, holdsAll bool) {
 	return lacking(given, old), len(lacking(old, given)) == 0
 }
 
-func (t listTools) mergeArguments(at place, p *patch) (*yaml.Node, error) {
+func (t merger) mergeArguments(at place, p *patch) (*yaml.Node, error) {
 	fresh, holdsAll := compareArguments(&at, p)
 	if len(fresh) == 0 {
 		return nil, nil
@@ -297,12 +303,12 @@ func (t listTools) mergeArguments(at place, p *patch) (*yaml.Node, error) {
 	if err := edit.compile(); err != nil {
 		return nil, err
 	}
-	return t.editList(at, edit, nil)
+	return editList(t.reader, at, edit, nil)
 }
 
 // checkCommand refuses to join new args to the old ones of a container whose command changes,
 // since the old ones were meant for the old command.
-func (t listTools) checkCommand(at *place, p *patch) error {
+func (t merger) checkCommand(at *place, p *patch) error {
 	args := slices.IndexFunc(p.fields, func(f fieldPatch) bool { return f.name == "args" })
 	command := valueAt(p.value, "command")
 	if args < 0 || command == nil && !slices.Contains(p.deleted, "command") {

@@ -1,8 +1,8 @@
 package upsert
 
 import (
-	"errors"
 	"slices"
+	"strings"
 	"sync"
 
 	"sigs.k8s.io/kustomize/kyaml/resid"
@@ -37,19 +37,15 @@ type compiledEdit struct {
 	err  error
 }
 
-func newOperation(path string, opts []Option) (*operation, error) {
+// newOperation checks a path and its settings. It returns the path's error first, since that comes first in a call.
+func newOperation(path string, configure func(*settings) error) (*operation, error) {
 	steps, err := parsePath(path)
 	if err != nil {
 		return nil, err
 	}
 	op := &operation{path: path, steps: steps, namespace: resid.DefaultNamespace, edits: new(sync.Map)}
-	for _, opt := range opts {
-		if opt == nil {
-			return nil, errors.New("an option is nil")
-		}
-		if err := opt.apply(&op.settings); err != nil {
-			return nil, err
-		}
+	if err := configure(&op.settings); err != nil {
+		return nil, err
 	}
 	if err := op.edit.check(); err != nil {
 		return nil, err
@@ -137,6 +133,63 @@ func (op *operation) anySelector(test func(*Selector) bool) bool {
 		}
 	}
 	return test(&op.target)
+}
+
+// operationChain is the operations of an Upsert, with what is worked out about them once.
+type operationChain struct {
+	operations     []*operation
+	index          operationIndex
+	anyRequired    bool
+	selectsAnyKind bool // Some operation does not go by kind, so every document must be parsed.
+}
+
+func newChain(operations []*operation) operationChain {
+	return operationChain{
+		operations:     operations,
+		index:          newOperationIndex(operations),
+		anyRequired:    slices.ContainsFunc(operations, func(op *operation) bool { return op.required }),
+		selectsAnyKind: slices.ContainsFunc(operations, func(op *operation) bool { return !op.anySelector((*Selector).asksType) }),
+	}
+}
+
+// checkHasKind refuses a single node or object that a selector would skip only for lack of a kind.
+func (c *operationChain) checkHasKind(root *yaml.Node) error {
+	if textOf(valueAt(root, yaml.KindField)) != "" {
+		return nil
+	}
+	for i, op := range c.operations {
+		if op.anySelector((*Selector).asksType) {
+			return &Error{Operation: i, Path: op.path, Input: -1, Err: refuse(ErrNotFound,
+				"a selector asks for a kind, group or version, but the object has no kind; set its TypeMeta, or select by something else")}
+		}
+	}
+	return nil
+}
+
+// skips reports whether the text of a resource has a kind that no operation can select.
+func (c *operationChain) skips(text []byte, afterDash bool) bool {
+	if c.selectsAnyKind {
+		return false
+	}
+	o := outlineOf(text, afterDash)
+	kind := o.knownKind()
+	if kind == "" || strings.HasSuffix(kind, wrapperSuffix) {
+		return false
+	}
+	return !slices.ContainsFunc(c.operations, func(op *operation) bool { return op.maySelect(kind) })
+}
+
+// targetsKind reports whether the target of any operation has a kind that matches this one.
+func (c *operationChain) targetsKind(kind string) bool {
+	return slices.ContainsFunc(c.operations, func(op *operation) bool { return op.target.asksKind() && op.target.admits(kindFact, kind) })
+}
+
+// maySelectAfterBuild reports whether an operation may select a resource once a build has given it
+// other labels, another namespace and, if it renames, another name.
+func (c *operationChain) maySelectAfterBuild(kind, name string, renames bool) bool {
+	return slices.ContainsFunc(c.operations, func(op *operation) bool {
+		return op.maySelect(kind) && (renames || op.target.admits(nameFact, name))
+	})
 }
 
 // operationIndex lists a chain's operations under the literal names, or else kinds, that they

@@ -14,6 +14,21 @@ type option func(*settings) error
 
 func (o option) apply(s *settings) error { return o(s) }
 
+// allOf joins options into one.
+func allOf(opts []Option) option {
+	return func(s *settings) error {
+		for _, opt := range opts {
+			if opt == nil {
+				return errors.New("an option is nil")
+			}
+			if err := opt.apply(s); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}
+
 // Target limits the operation to the resources that meet all of opts.
 // Without it, the operation applies to every resource.
 func Target(opts ...SelectorOption) Option {

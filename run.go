@@ -10,7 +10,7 @@ import (
 
 // run is one call: every operation over every node and then, if all went well, the commit.
 type run struct {
-	chain *Upsert
+	chain *operationChain
 	tally tally // Nil if nobody will ask.
 
 	reports   bool   // Changes are wanted.
@@ -265,7 +265,7 @@ func (r *run) runOperation(in *input, res *resource, e *resourceEdit, parent vie
 	}
 	// The walker gets a copy of the reader, since a pointer into res would put every resource on the heap.
 	e.reader = res.reader
-	e.walker = walker{listTools: listTools{&e.reader}, op: r.chain.operations[i], rootType: root.typ}
+	e.walker = walker{reader: &e.reader, op: r.chain.operations[i], rootType: root.typ}
 	if r.reports {
 		e.walker.log = &e.changes
 	}
@@ -316,7 +316,7 @@ func (r *run) report(in *input, res *resource, original *yaml.Node, e *resourceE
 // tally holds the furthest progress of each operation of a chain. Goroutines may share it.
 type tally []atomic.Int32
 
-func (u *Upsert) newTally() tally { return make(tally, len(u.operations)) }
+func (c *operationChain) newTally() tally { return make(tally, len(c.operations)) }
 
 func (t tally) note(operation int, p progress) {
 	if t == nil {
@@ -328,13 +328,13 @@ func (t tally) note(operation int, p progress) {
 }
 
 // report lists the operations that reached no list. Those that are required are failures instead.
-func (t tally) report(u *Upsert) (report Report, failures []*Error) {
+func (t tally) report(chain *operationChain) (report Report, failures []*Error) {
 	for i := range t {
 		p := progress(t[i].Load())
 		if p == reachedList {
 			continue
 		}
-		op := u.operations[i]
+		op := chain.operations[i]
 		reason := op.whyUnmatched(p)
 		if op.required {
 			err := refuse(ErrNotFound, "the operation is required, but reached no list: %s", reason)

@@ -3,7 +3,6 @@ package upsert
 import (
 	"runtime"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -14,18 +13,17 @@ import (
 // Each part is all or nothing by itself; [Required] and unmatched operations span the whole stream.
 // Several goroutines may work on different parts at once.
 type Stream struct {
-	chain *Upsert
-	tally tally
+	upsert *Upsert
+	tally  tally
 }
 
 // Stream starts a stream. Hold back its results until [Stream.Finish] has succeeded.
 func (u *Upsert) Stream() *Stream {
-	u = u.orZero()
-	return &Stream{u, u.newTally()}
+	return &Stream{u, u.orZero().newTally()}
 }
 
 func (s *Stream) newRun() run {
-	return run{chain: s.chain.orZero(), tally: s.tally, reports: true}
+	return run{chain: s.upsert.orZero(), tally: s.tally, reports: true}
 }
 
 // Apply edits one part in place. Nodes that share anchors belong in the same part.
@@ -59,7 +57,7 @@ func (s *Stream) Rewrite(doc *Document) ([]byte, []Change, error) {
 // Finish says why each operation that has reached no list in any part has not. For an operation that
 // is [Required], that is an [ErrNotFound] instead of a warning.
 func (s *Stream) Finish() ([]Warning, error) {
-	report, failures := s.tally.report(s.chain)
+	report, failures := s.tally.report(s.upsert.orZero())
 	return report.Warnings, joinErrors(failures)
 }
 
@@ -75,7 +73,7 @@ func (u *Upsert) Rewrite(text []byte) ([]byte, Report, error) {
 	s := u.Stream()
 	job := fileJob{stream: s, reports: true}
 	result := job.run(text)
-	report, failures := s.tally.report(s.chain)
+	report, failures := s.tally.report(s.upsert.orZero())
 	if len(result.failures) > 0 {
 		failures = result.failures[:1]
 	}
@@ -225,22 +223,4 @@ func (j *fileJob) edit(r *run, part resourceText) []byteEdit {
 	doc.lineBreak = j.lineBreak
 	_, edits := r.rewrite(doc, part)
 	return edits
-}
-
-// skips reports whether the text of a resource has a kind that no operation can select.
-func (u *Upsert) skips(text []byte, afterDash bool) bool {
-	if u.selectsAnyKind {
-		return false
-	}
-	o := outlineOf(text, afterDash)
-	kind := o.knownKind()
-	if kind == "" || strings.HasSuffix(kind, wrapperSuffix) {
-		return false
-	}
-	return !slices.ContainsFunc(u.operations, func(op *operation) bool { return op.maySelect(kind) })
-}
-
-// targetsKind reports whether the target of any operation has a kind that matches this one.
-func (u *Upsert) targetsKind(kind string) bool {
-	return slices.ContainsFunc(u.operations, func(op *operation) bool { return op.target.asksKind() && op.target.admits(kindFact, kind) })
 }

@@ -20,8 +20,6 @@
 package upsert
 
 import (
-	"slices"
-
 	"sigs.k8s.io/kustomize/kyaml/kio"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 )
@@ -29,10 +27,7 @@ import (
 // Upsert is a sequence of operations. It is immutable. A zero or nil Upsert does nothing.
 // In JSON and YAML, it is a config's spec.
 type Upsert struct {
-	operations     []*operation
-	index          operationIndex
-	anyRequired    bool
-	selectsAnyKind bool // Some operation does not go by kind, so every document must be parsed.
+	chain operationChain
 }
 
 var _ kio.Filter = (*Upsert)(nil)
@@ -74,7 +69,7 @@ var _ kio.Filter = (*Upsert)(nil)
 // What is there is treated as [OnMatch] says; the rest goes to the end, or [AtStart], [Before]
 // or [After]. Values become strings in args and command, and integers in supplementalGroups.
 func New(path string, opts ...Option) (*Upsert, error) {
-	op, err := newOperation(path, opts)
+	op, err := newOperation(path, allOf(opts))
 	if err != nil {
 		return nil, &Error{Operation: -1, Path: path, Input: -1, Err: err}
 	}
@@ -91,20 +86,14 @@ func Chain(upserts ...*Upsert) *Upsert {
 	return newUpsert(operations)
 }
 
-func newUpsert(operations []*operation) *Upsert {
-	return &Upsert{
-		operations:     operations,
-		index:          newOperationIndex(operations),
-		anyRequired:    slices.ContainsFunc(operations, func(op *operation) bool { return op.required }),
-		selectsAnyKind: slices.ContainsFunc(operations, func(op *operation) bool { return !op.anySelector((*Selector).asksType) }),
-	}
-}
+func newUpsert(operations []*operation) *Upsert { return &Upsert{newChain(operations)} }
 
-func (u *Upsert) orZero() *Upsert {
+// orZero returns the operations of u, which may be nil.
+func (u *Upsert) orZero() *operationChain {
 	if u == nil {
-		return new(Upsert)
+		return new(operationChain)
 	}
-	return u
+	return &u.chain
 }
 
 // InNamespace returns the same operations for resources that will be deployed to the namespace,
@@ -199,18 +188,4 @@ func (u *Upsert) NodeFilter() yaml.Filter {
 func isWholeResource(n *yaml.Node) bool {
 	hasType := valueAt(n, yaml.KindField) != nil && valueAt(n, yaml.APIVersionField) != nil
 	return hasType || n.Kind == yaml.MappingNode && n.Column == 1
-}
-
-// checkHasKind refuses a single node or object that a selector would skip only for lack of a kind.
-func (u *Upsert) checkHasKind(root *yaml.Node) error {
-	if textOf(valueAt(root, yaml.KindField)) != "" {
-		return nil
-	}
-	for i, op := range u.operations {
-		if op.anySelector((*Selector).asksType) {
-			return &Error{Operation: i, Path: op.path, Input: -1, Err: refuse(ErrNotFound,
-				"a selector asks for a kind, group or version, but the object has no kind; set its TypeMeta, or select by something else")}
-		}
-	}
-	return nil
 }

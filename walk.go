@@ -14,7 +14,7 @@ import (
 // walker follows the path of one operation through one resource, and edits the lists at its end.
 // Parents are made on the way back up, so a walk that changes no list leaves no trace.
 type walker struct {
-	listTools
+	reader   *reader
 	op       *operation
 	rootType *schemaType // Of a built-in kind.
 	log      *[]Change   // Nil if nobody asks.
@@ -140,7 +140,7 @@ func (w *walker) arrive(at *place) (*yaml.Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	return w.editList(*at, edit, w.log)
+	return editList(w.reader, *at, edit, w.log)
 }
 
 // podSpecPaths is what $podSpec can stand for.
