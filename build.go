@@ -418,7 +418,7 @@ func (c *buildCheck) markDocument(w *emitter, text []byte, note func(*origin) st
 	}
 	for _, n := range resourcesIn([]*yaml.Node{root}) {
 		metadata := valueAt(n, yaml.MetadataField)
-		if shapeOf(metadata) != mapping {
+		if shapeOf(metadata) != mappingShape {
 			continue
 		}
 		from := &origin{
@@ -447,10 +447,10 @@ func annotate(metadata *yaml.Node, value string) {
 		annotations = newMapping()
 		metadata.Content = append(metadata.Content, newString(yaml.AnnotationsField, 0), annotations)
 	}
-	if shapeOf(annotations) == null {
+	if shapeOf(annotations) == nullShape {
 		*annotations = *newMapping()
 	}
-	if shapeOf(annotations) == mapping {
+	if shapeOf(annotations) == mappingShape {
 		annotations.Content = append(annotations.Content, newString(originAnnotation, 0), newString(value, 0))
 	}
 }

@@ -47,7 +47,7 @@ func newRewrites(k *kustomization, build []builtResource) *rewrites {
 func (w *rewrites) read(root *yaml.Node) {
 	for _, path := range []string{"commonLabels", "commonAnnotations", "labels.*.pairs", "labels", "annotations"} {
 		for _, pairs := range nodesAt(root, path) {
-			for i := 1; i < len(pairs.Content) && shapeOf(pairs) == mapping; i += 2 {
+			for i := 1; i < len(pairs.Content) && shapeOf(pairs) == mappingShape; i += 2 {
 				w.labels[[2]string{textOf(pairs.Content[i-1]), textOf(pairs.Content[i])}] = true
 			}
 		}
@@ -73,7 +73,7 @@ func (w *rewrites) explains(name, text, built string) bool {
 // adds reports whether the build may give any object this field: a label, a mapping that only leads
 // to labels, or the namespace in a reference.
 func (w *rewrites) adds(name string, value *yaml.Node) bool {
-	if shapeOf(value) != mapping {
+	if shapeOf(value) != mappingShape {
 		text := textOf(value)
 		return w.labels[[2]string{name, text}] || name == yaml.NamespaceField && w.namespaces[text]
 	}
@@ -240,27 +240,27 @@ func (c *buildComparison) restore(built, source *yaml.Node, name string) {
 		return
 	}
 	switch shapeOf(built) {
-	case scalar:
+	case scalarShape:
 		if c.rewrites.explains(name, source.Value, built.Value) {
 			c.restored[built] = *built
 			*built = *source
 		}
-	case mapping:
+	case mappingShape:
 		for pair := range slices.Chunk(built.Content, 2) {
 			c.restore(pair[1], valueAt(source, pair[0].Value), pair[0].Value)
 		}
-	case list:
+	case listShape:
 		for _, element := range built.Content {
 			c.restore(element, c.sourceOf(element, source, name), name)
 		}
-	case null:
+	case nullShape:
 	}
 }
 
 // sourceOf returns the element of a list in the source that a built element comes from, or nil.
 func (c *buildComparison) sourceOf(built, source *yaml.Node, name string) *yaml.Node {
 	for _, related := range []func(*yaml.Node) bool{
-		func(n *yaml.Node) bool { return shapeOf(n) == scalar && textOf(n) == textOf(built) },
+		func(n *yaml.Node) bool { return shapeOf(n) == scalarShape && textOf(n) == textOf(built) },
 		func(n *yaml.Node) bool { return len(c.differences(nil, n, built, name, true)) == 0 },
 		func(n *yaml.Node) bool { return c.sameName(n, built) },
 	} {
@@ -282,7 +282,7 @@ type difference struct {
 	problem string
 }
 
-func below(s segment, differences []difference) []difference {
+func prefixed(s segment, differences []difference) []difference {
 	for i := range differences {
 		differences[i].path = append(differences[i].path, s)
 	}
@@ -296,11 +296,11 @@ func below(s segment, differences []difference) []difference {
 func (c *buildComparison) differences(old, expected, built *yaml.Node, name string, lenient bool) []difference {
 	has, wanted := shapeOf(built), shapeOf(expected)
 	switch {
-	case has == mapping && wanted == mapping:
+	case has == mappingShape && wanted == mappingShape:
 		return c.fieldDifferences(old, expected, built, lenient)
-	case (has == list || has == null) && (wanted == list || wanted == null): // An empty list is as good as none.
+	case (has == listShape || has == nullShape) && (wanted == listShape || wanted == nullShape): // An empty list is as good as none.
 		return c.elementDifferences(old, expected, built, name, lenient)
-	case has == scalar && wanted == scalar && c.sameScalar(old, expected, built, name):
+	case has == scalarShape && wanted == scalarShape && c.sameScalar(old, expected, built, name):
 		return nil
 	case old == expected:
 		return []difference{{problem: hasOtherChange}}
@@ -314,7 +314,7 @@ func (c *buildComparison) sameScalar(old, expected, built *yaml.Node, name strin
 		expected = &asBuilt
 	}
 	// The tags are for a bare "on", which kustomize reads as text.
-	if expected.Value == built.Value && expected.ShortTag() == built.ShortTag() || scalarToken(expected) == scalarToken(built) {
+	if expected.Value == built.Value && expected.ShortTag() == built.ShortTag() || scalarFingerprint(expected) == scalarFingerprint(built) {
 		return true
 	}
 	return isWritten && c.rewrites.explains(name, expected.Value, built.Value)
@@ -323,7 +323,7 @@ func (c *buildComparison) sameScalar(old, expected, built *yaml.Node, name strin
 func (c *buildComparison) fieldDifferences(old, expected, built *yaml.Node, lenient bool) (all []difference) {
 	compare := func(name string, value, builtValue *yaml.Node) {
 		found := c.differences(valueAt(old, name), value, builtValue, name, lenient)
-		all = append(all, below(segment{form: fieldSegment, name: name}, found)...)
+		all = append(all, prefixed(segment{form: fieldSegment, name: name}, found)...)
 	}
 	for pair := range slices.Chunk(expected.Content, 2) {
 		compare(pair[0].Value, pair[1], valueAt(built, pair[0].Value))
@@ -353,8 +353,8 @@ func (c *buildComparison) elementDifferences(old, expected, built *yaml.Node, na
 	taken := make([]bool, len(built.Content))
 	// take returns the first free element of built that passes the test. It starts at from, and wraps around.
 	take := func(from int, test func(j int) bool) int {
-		for step := range taken {
-			if j := (from + step) % len(taken); !taken[j] && test(j) {
+		for distance := range taken {
+			if j := (from + distance) % len(taken); !taken[j] && test(j) {
 				taken[j] = true
 				return j
 			}
@@ -389,7 +389,7 @@ func (c *buildComparison) elementDifferences(old, expected, built *yaml.Node, na
 		}
 		// An object that the build has given a label or a namespace is added again, although it is there.
 		isThere := false
-		for j := 0; j < len(taken) && shapeOf(expected.Content[i]) == mapping; j++ {
+		for j := 0; j < len(taken) && shapeOf(expected.Content[i]) == mappingShape; j++ {
 			isThere = isThere || len(differ(i, j, false)) == 0
 		}
 		if !isThere {
@@ -402,7 +402,7 @@ func (c *buildComparison) elementDifferences(old, expected, built *yaml.Node, na
 		j := take(0, func(j int) bool { return c.sameName(expected.Content[i], built.Content[j]) })
 		switch {
 		case j != noElement:
-			all = append(all, below(segment{form: indexSegment, index: j}, differ(i, j, lenient))...)
+			all = append(all, prefixed(segment{form: indexSegment, index: j}, differ(i, j, lenient))...)
 		case origins[i] == noElement:
 			all = append(all, difference{problem: lacksChange})
 		default:
@@ -419,7 +419,7 @@ func (c *buildComparison) elementDifferences(old, expected, built *yaml.Node, na
 }
 
 func orEmptyList(n *yaml.Node) *yaml.Node {
-	if shapeOf(n) != list {
+	if shapeOf(n) != listShape {
 		return newList()
 	}
 	return n

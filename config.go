@@ -123,11 +123,11 @@ func (c *configReader) readDocument(root *yaml.Node) {
 }
 
 func (c *configReader) readSpec(spec view) {
-	if spec.shape() != null {
+	if spec.shape() != nullShape {
 		c.object("spec", spec, []string{"operations"})
 	}
 	operations := c.lookup(spec, "operations")
-	if operations.shape() == null {
+	if operations.shape() == nullShape {
 		c.fail(spec.slot, errors.New("the config has no spec.operations"))
 	}
 	items := c.list("spec.operations", operations)
@@ -160,7 +160,7 @@ func (c *configReader) operation(item view) (path string, opts []Option) {
 		switch {
 		case f.name == "path":
 			path = c.text(f.name, f.value)
-		case f.value.shape() != null || spec.refusesNull: // A list whose entries are all commented out is null.
+		case f.value.shape() != nullShape || spec.refusesNull: // A list whose entries are all commented out is null.
 			opts = append(opts, spec.read(c, f.name, f.value)...)
 		}
 	}
@@ -192,7 +192,7 @@ func (c *configReader) value(name string, v view) *yaml.Node {
 	return n
 }
 
-func (c *configReader) has(name string, v view, want shape) bool {
+func (c *configReader) has(name string, v view, want nodeShape) bool {
 	if v.shape() != want {
 		c.fail(v.slot, refuse(ErrWrongType, "%s: expected %s, found %s", name, want, v.shape()))
 	}
@@ -200,12 +200,12 @@ func (c *configReader) has(name string, v view, want shape) bool {
 }
 
 func (c *configReader) text(name string, v view) string {
-	c.has(name, v, scalar)
+	c.has(name, v, scalarShape)
 	return textOf(v.node)
 }
 
 func (c *configReader) list(name string, v view) (elements []view) {
-	if !c.has(name, v, list) {
+	if !c.has(name, v, listShape) {
 		return nil
 	}
 	for i := range v.elements() {
@@ -214,8 +214,8 @@ func (c *configReader) list(name string, v view) (elements []view) {
 	return elements
 }
 
-func (c *configReader) object(name string, v view, valid []string) []field {
-	if !c.has(name, v, mapping) {
+func (c *configReader) object(name string, v view, valid []string) []mapField {
+	if !c.has(name, v, mappingShape) {
 		return nil
 	}
 	fields := c.fields(v)
@@ -326,7 +326,7 @@ func valuesField(name string, option func(...*yaml.Node) Option, get func(*editO
 	return operationField{
 		name: name,
 		read: func(c *configReader, name string, v view) []Option {
-			if !c.has(name, v, list) {
+			if !c.has(name, v, listShape) {
 				return nil
 			}
 			return []Option{option(c.value(name, v).Content...)}
@@ -341,7 +341,7 @@ func valuesField(name string, option func(...*yaml.Node) Option, get func(*editO
 }
 
 func readMergeKey(c *configReader, name string, v view) []Option {
-	if v.shape() == scalar {
+	if v.shape() == scalarShape {
 		return []Option{MergeKey(v.node.Value)}
 	}
 	var names []string

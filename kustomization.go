@@ -292,14 +292,14 @@ func nodesAt(root *yaml.Node, path string) (nodes []*yaml.Node) {
 				for i := range v.elements() {
 					children = append(children, r.element(v, i))
 				}
-			} else if v.shape() == mapping {
+			} else if v.shape() == mappingShape {
 				children = append(children, fieldsNamed(&r, v, name)...)
 			}
 		}
 		views = children
 	}
 	for _, v := range views {
-		if v.shape() != null {
+		if v.shape() != nullShape {
 			nodes = append(nodes, v.node)
 		}
 	}
@@ -332,11 +332,11 @@ func resourcesIn(documents []*yaml.Node) (resources []*yaml.Node) {
 	var visit func(v view)
 	visit = func(v view) {
 		items := r.lookup(v, itemsField)
-		if items.shape() == list && strings.HasSuffix(textOf(r.lookup(v, yaml.KindField).node), wrapperSuffix) {
+		if items.shape() == listShape && strings.HasSuffix(textOf(r.lookup(v, yaml.KindField).node), wrapperSuffix) {
 			for i := range items.elements() {
 				visit(r.element(items, i))
 			}
-		} else if v.shape() == mapping {
+		} else if v.shape() == mappingShape {
 			resources = append(resources, v.node)
 		}
 	}

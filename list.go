@@ -72,14 +72,14 @@ func (l *listEditor) run() error {
 type outcome uint8
 
 const (
-	missing outcome = iota
-	present
-	written
+	valueMissing outcome = iota
+	valuePresent
+	valueWritten
 )
 
-// find returns every occurrence of m's entries, in list order.
+// find returns every occurrence of m's terms, in list order.
 func (l *listEditor) find(m *matcher) (hits []hit) {
-	if len(m.entries) == 0 {
+	if len(m.terms) == 0 {
 		return nil
 	}
 	for i := range l.at.elements() {
@@ -96,7 +96,7 @@ func (l *listEditor) element(i int, t typing) place {
 // writable returns the list in a form that may be written to.
 func (l *listEditor) writable() *yaml.Node {
 	if !l.changed {
-		l.at.node = l.at.draft.writable(l.at.view, list)
+		l.at.node = l.at.draft.writable(l.at.view, listShape)
 		l.changed = true
 	}
 	return l.at.node
@@ -109,7 +109,7 @@ func (l *listEditor) record(c Change) {
 	}
 	c.Path, c.NewElement = formatPath(l.at.path), l.at.created
 	neighbour := ""
-	if entries := l.edit.neighbour.entries; len(entries) > 0 {
+	if entries := l.edit.neighbour.terms; len(entries) > 0 {
 		neighbour = entries[0].text
 	}
 	c.Detail = c.detail(neighbour)
@@ -159,7 +159,7 @@ func (l *listEditor) discard(elements []*yaml.Node) {
 }
 
 func (l *listEditor) checkShape() error {
-	for _, pair := range [...][2]shape{{scalar, mapping}, {mapping, scalar}} {
+	for _, pair := range [...][2]nodeShape{{scalarShape, mappingShape}, {mappingShape, scalarShape}} {
 		value, other := pair[0], pair[1]
 		if l.edit.hasShape[value] && holdsOnly(l.at.elements(), other) {
 			return refuse(ErrWrongType, "a value is %s, but each element of this list is %s; write the value as one too", value, other)
@@ -190,14 +190,14 @@ func (l *listEditor) remove() error {
 	}
 	spared := map[int]bool{}
 	for _, h := range l.find(&l.edit.spared) {
-		mark(spared, h)
+		markHit(spared, h)
 	}
 
 	var removed []hit
 	var splices []splice
 	gone := map[int]bool{}
 	for _, h := range hits {
-		pattern := &l.edit.unwanted.entries[h.entry]
+		pattern := &l.edit.unwanted.terms[h.term]
 		if pattern.identity == byName {
 			h.to += pattern.argumentsToRemove(l.at.elements()[h.from:])
 		}
@@ -208,12 +208,12 @@ func (l *listEditor) remove() error {
 		if covers(gone, h) {
 			continue
 		}
-		mark(gone, h)
+		markHit(gone, h)
 		splices = append(splices, splice{from: h.from, to: h.to})
 		l.record(Change{Action: Removed, Value: pattern.text, ByFlag: pattern.identity == byName, Line: l.element(h.from, typing{}).line})
 	}
 
-	for _, occurrences := range groupByEntry(removed) {
+	for _, occurrences := range groupByTerm(removed) {
 		if err := l.checkRemovedFlag(occurrences, gone); err != nil {
 			return err
 		}
@@ -222,7 +222,7 @@ func (l *listEditor) remove() error {
 	return nil
 }
 
-func mark(positions map[int]bool, h hit) {
+func markHit(positions map[int]bool, h hit) {
 	for i := h.from; i < h.to; i++ {
 		positions[i] = true
 	}
@@ -237,14 +237,14 @@ func covers(positions map[int]bool, h hit) bool {
 	return true
 }
 
-// groupByEntry groups hits by their entry, in the order of each entry's first hit.
-func groupByEntry(hits []hit) (groups [][]hit) {
+// groupByTerm groups hits by their term, in the order of each term's first hit.
+func groupByTerm(hits []hit) (groups [][]hit) {
 	indexes := map[int]int{}
 	for _, h := range hits {
-		i, seen := indexes[h.entry]
+		i, seen := indexes[h.term]
 		if !seen {
 			i = len(groups)
-			indexes[h.entry] = i
+			indexes[h.term] = i
 			groups = append(groups, nil)
 		}
 		groups[i] = append(groups[i], h)
@@ -256,7 +256,7 @@ func groupByEntry(hits []hit) (groups [][]hit) {
 func (l *listEditor) update(hits []hit, outcomes []outcome) error {
 	var named, lookalikes []hit
 	for _, h := range hits {
-		value := &l.edit.wanted.entries[h.entry]
+		value := &l.edit.wanted.terms[h.term]
 		switch value.identity {
 		case byValue:
 		case byName:
@@ -272,11 +272,11 @@ func (l *listEditor) update(hits []hit, outcomes []outcome) error {
 				return err
 			}
 			if changed {
-				outcomes[h.entry] = written
+				outcomes[h.term] = valueWritten
 			}
 		}
-		if outcomes[h.entry] == missing {
-			outcomes[h.entry] = present
+		if outcomes[h.term] == valueMissing {
+			outcomes[h.term] = valuePresent
 		}
 	}
 	if len(lookalikes) > 0 {
@@ -291,19 +291,19 @@ func (l *listEditor) update(hits []hit, outcomes []outcome) error {
 }
 
 // isTyped reports whether a value and element i both are, or look like, the value's type.
-func (l *listEditor) isTyped(value *entry, i int) bool {
+func (l *listEditor) isTyped(value *term, i int) bool {
 	return l.edit.typing.builtIn || value.typed && value.list.resembles(l.reader, l.reader.element(l.at.view, i))
 }
 
 // checkLookalikes handles elements that have a value's key, although the key is only a guess from
 // the list's name. Unless one of them equals the value, only the user can tell if it is the same.
 func (l *listEditor) checkLookalikes(hits []hit, outcomes []outcome) error {
-	for _, group := range groupByEntry(hits) {
-		value := &l.edit.wanted.entries[group[0].entry]
-		token := untyped.valueToken(value.nodes[0])
+	for _, group := range groupByTerm(hits) {
+		value := &l.edit.wanted.terms[group[0].term]
+		fingerprint := untyped.valueFingerprint(value.nodes[0])
 		isThere := false
 		for _, h := range group {
-			isThere = isThere || untyped.token(l.reader, l.reader.element(l.at.view, h.from)) == token
+			isThere = isThere || untyped.fingerprint(l.reader, l.reader.element(l.at.view, h.from)) == fingerprint
 		}
 		if !isThere {
 			at := l.element(group[0].from, typing{})
@@ -311,8 +311,8 @@ func (l *listEditor) checkLookalikes(hits []hit, outcomes []outcome) error {
 				"look like Kubernetes' %s, so that may not identify them; %sgive a mergeKey",
 				value.text, value.key, value.list.element.shortName(), l.ownOperation()))
 		}
-		if outcomes[group[0].entry] == missing {
-			outcomes[group[0].entry] = present
+		if outcomes[group[0].term] == valueMissing {
+			outcomes[group[0].term] = valuePresent
 		}
 	}
 	return nil
@@ -326,7 +326,7 @@ func (l *listEditor) ownOperation() string {
 	return ""
 }
 
-func (l *listEditor) updateElement(i int, value *entry, typed bool) (changed bool, err error) {
+func (l *listEditor) updateElement(i int, value *term, typed bool) (changed bool, err error) {
 	if l.edit.options.onMatch == Keep {
 		return false, nil
 	}
@@ -373,7 +373,7 @@ func (l *listEditor) findInsertionPoint() {
 
 // add inserts the values that are missing.
 func (l *listEditor) add(outcomes []outcome) {
-	if !slices.Contains(outcomes, missing) {
+	if !slices.Contains(outcomes, valueMissing) {
 		return
 	}
 	if l.position == PositionEnd {
@@ -385,7 +385,7 @@ func (l *listEditor) add(outcomes []outcome) {
 	}
 	var nodes []*yaml.Node
 	for i := range outcomes {
-		if outcomes[i] == missing {
+		if outcomes[i] == valueMissing {
 			nodes = l.appendValue(nodes, i, outcomes)
 		}
 	}
@@ -395,7 +395,7 @@ func (l *listEditor) add(outcomes []outcome) {
 // appendValue appends a copy of the missing value i.
 func (l *listEditor) appendValue(nodes []*yaml.Node, i int, outcomes []outcome) []*yaml.Node {
 	value := &l.edit.additions[i]
-	outcomes[i] = written
+	outcomes[i] = valueWritten
 	for _, n := range value.nodes {
 		nodes = append(nodes, clone(n))
 	}
@@ -411,10 +411,10 @@ func (l *listEditor) checkNames(outcomes []outcome) error {
 	}
 	counts := map[string]int{}
 	for _, h := range hits {
-		counts[l.edit.names.entries[h.entry].uniqueName]++
+		counts[l.edit.names.terms[h.term].uniqueName]++
 	}
 	for i := range l.edit.additions {
-		if value := &l.edit.additions[i]; outcomes[i] == written && counts[value.uniqueName] > 1 {
+		if value := &l.edit.additions[i]; outcomes[i] == valueWritten && counts[value.uniqueName] > 1 {
 			return refuse(ErrAmbiguous, "a different element is already named %q; %swrite mergeKey: name to update it; %s",
 				valueAt(value.given, yaml.NameField).Value, l.ownOperation(), l.edit.keepBoth(value))
 		}
@@ -496,11 +496,11 @@ func (l *listEditor) valueTyping(value *yaml.Node) typing {
 func (l *listEditor) pair(values []*yaml.Node) (partners []int, used []bool) {
 	partners = slices.Repeat([]int{noElement}, len(values))
 	used = make([]bool, len(l.at.elements()))
-	pairBy := func(token func(view) string) {
+	pairBy := func(fingerprint func(view) string) {
 		free := map[string][]int{}
 		for i := range used {
 			if !used[i] {
-				t := token(l.reader.element(l.at.view, i))
+				t := fingerprint(l.reader.element(l.at.view, i))
 				free[t] = append(free[t], i)
 			}
 		}
@@ -508,22 +508,22 @@ func (l *listEditor) pair(values []*yaml.Node) (partners []int, used []bool) {
 			if partners[i] != noElement {
 				continue
 			}
-			if t := token(l.reader.open(value)); len(free[t]) > 0 {
+			if t := fingerprint(l.reader.open(value)); len(free[t]) > 0 {
 				partners[i], free[t] = free[t][0], free[t][1:]
 				used[partners[i]] = true
 			}
 		}
 	}
 
-	pairBy(func(v view) string { return l.at.element(l.reader, v).typ.token(l.reader, v) })
+	pairBy(func(v view) string { return l.at.element(l.reader, v).typ.fingerprint(l.reader, v) })
 	if paths := l.at.typ.traits().key; paths != nil && slices.Contains(partners, noElement) {
-		columns := newKey(paths, l.at.typ)
+		facets := newKey(paths, l.at.typ)
 		pairBy(func(v view) string {
-			var token []byte
-			for i := range columns {
-				token = appendCounted(token, columns[i].fieldToken(l.reader, v))
+			var fingerprint []byte
+			for i := range facets {
+				fingerprint = appendCounted(fingerprint, facets[i].fieldFingerprint(l.reader, v))
 			}
-			return string(token)
+			return string(fingerprint)
 		})
 	}
 	return partners, used
@@ -531,7 +531,7 @@ func (l *listEditor) pair(values []*yaml.Node) (partners []int, used []bool) {
 
 // checkRemovedFlag refuses to remove a bare flag from before a word that stays.
 func (l *listEditor) checkRemovedFlag(occurrences []hit, gone map[int]bool) error {
-	pattern := &l.edit.unwanted.entries[occurrences[0].entry]
+	pattern := &l.edit.unwanted.terms[occurrences[0].term]
 	if pattern.identity == byName {
 		if err := l.checkOneSide(pattern, occurrences); err != nil {
 			return err
@@ -552,7 +552,7 @@ func (l *listEditor) checkRemovedFlag(occurrences []hit, gone map[int]bool) erro
 }
 
 // checkOneSide refuses a name that stands on both sides of a "--", where it belongs to two programs.
-func (l *listEditor) checkOneSide(e *entry, occurrences []hit) error {
+func (l *listEditor) checkOneSide(e *term, occurrences []hit) error {
 	between := l.at.elements()[occurrences[0].from:occurrences[len(occurrences)-1].from]
 	if slices.ContainsFunc(between, func(n *yaml.Node) bool { return textOf(n) == endOfFlags }) {
 		return refuse(ErrAmbiguous, "%s stands on both sides of a --, and so may belong to two programs; "+
@@ -564,7 +564,7 @@ func (l *listEditor) checkOneSide(e *entry, occurrences []hit) error {
 // updateFlags puts the values for each name in the place of its first occurrence.
 func (l *listEditor) updateFlags(hits []hit) error {
 	var splices []splice
-	for _, occurrences := range groupByEntry(hits) {
+	for _, occurrences := range groupByTerm(hits) {
 		more, err := l.updateFlag(occurrences)
 		if err != nil {
 			return err
@@ -577,7 +577,7 @@ func (l *listEditor) updateFlags(hits []hit) error {
 }
 
 func (l *listEditor) updateFlag(occurrences []hit) (splices []splice, err error) {
-	value, elements := &l.edit.wanted.entries[occurrences[0].entry], l.at.elements()
+	value, elements := &l.edit.wanted.terms[occurrences[0].term], l.at.elements()
 	if err := l.checkOneSide(value, occurrences); err != nil {
 		return nil, err
 	}
@@ -627,11 +627,11 @@ func (l *listEditor) variable(i int) (name string, refersTo []string) {
 	return elementName(l.reader, element), references(variableValue(l.reader, element))
 }
 
-// addVariables puts each missing variable before the first entry that refers to it, or else last.
+// addVariables puts each missing variable before the first variable that refers to it, or else last.
 func (l *listEditor) addVariables(outcomes []outcome) {
 	undefined := map[string]int{}
 	for i := range outcomes {
-		if name, _ := l.variable(i); name != "" && outcomes[i] == missing {
+		if name, _ := l.variable(i); name != "" && outcomes[i] == valueMissing {
 			undefined[name] = i
 		}
 	}
@@ -659,7 +659,7 @@ func (l *listEditor) addVariables(outcomes []outcome) {
 	for i := range outcomes {
 		name, _ := l.variable(i)
 		define([]string{name})
-		if outcomes[i] == missing {
+		if outcomes[i] == valueMissing {
 			nodes = l.appendValue(nodes, i, outcomes)
 		}
 	}
@@ -674,7 +674,7 @@ func (l *listEditor) checkReferences(outcomes []outcome) error {
 	var positions map[string]int
 	for i := range outcomes {
 		name, refersTo := l.variable(i)
-		if outcomes[i] != written || len(refersTo) == 0 {
+		if outcomes[i] != valueWritten || len(refersTo) == 0 {
 			continue
 		}
 		if positions == nil {

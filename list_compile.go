@@ -49,10 +49,10 @@ func (o *editOptions) check() error {
 func (o *editOptions) removesAValue() bool {
 	values := map[string]bool{}
 	for _, unit := range splitUnits(o.values) {
-		values[untyped.valueToken(newList(unit...))] = true
+		values[untyped.valueFingerprint(newList(unit...))] = true
 	}
 	return slices.ContainsFunc(splitUnits(o.remove), func(unit []*yaml.Node) bool {
-		return values[untyped.valueToken(newList(unit...))]
+		return values[untyped.valueFingerprint(newList(unit...))]
 	})
 }
 
@@ -63,7 +63,7 @@ func (o *editOptions) allNodes() []*yaml.Node {
 
 // hasNames reports whether byFlag has something to key, or the operation is empty.
 func (o *editOptions) hasNames() bool {
-	isWord := func(pattern *yaml.Node) bool { return shapeOf(pattern) == scalar }
+	isWord := func(pattern *yaml.Node) bool { return shapeOf(pattern) == scalarShape }
 	return len(o.values)+len(o.remove) == 0 || holdsName(newList(o.values...)) ||
 		slices.ContainsFunc(o.remove, isWord) || isWord(o.neighbour)
 }
@@ -82,36 +82,36 @@ type listEdit struct {
 	nested  bool // It is part of a merge.
 
 	wanted    matcher // The values, by identity.
-	additions []entry // What a list that has none of the values gets.
+	additions []term  // What a list that has none of the values gets.
 	spared    matcher // The values, by equality: what remove must leave.
 	unwanted  matcher
 	neighbour matcher // The pattern of Before or After.
 	names     matcher // The names that a written value must not share with another element.
 
-	hasShape [mapping + 1]bool // The shapes among the values.
-	recheck  bool              // Its parts could undo each other.
+	hasShape [mappingShape + 1]bool // The shapes among the values.
+	recheck  bool                   // Its parts could undo each other.
 }
 
-// entry is one unit of an operation's values or patterns.
-type entry struct {
+// term is one unit of an operation's values or patterns.
+type term struct {
 	nodes    []*yaml.Node // One element, or flags with their arguments.
 	text     string       // For reports and errors.
 	identity identity
-	key      key    // For byKey.
-	name     string // For byName.
+	key      listKey // For byKey.
+	name     string  // For byName.
 
-	// list is the type that the entry has its key or its defaults from, or nil.
+	// list is the type that the term has its key or its defaults from, or nil.
 	list *schemaType
-	// typed is set if the entry is, or looks like, an element of that type.
+	// typed is set if the term is, or looks like, an element of that type.
 	typed bool
 
 	given      *yaml.Node // The value with its nulls.
 	patch      *patch     // How to merge it into an element of its type. Nil to replace.
 	plainPatch *patch     // How to merge it into any other element. Nil to replace.
-	uniqueName string     // The token of its name, if no other element may have that.
+	uniqueName string     // The fingerprint of its name, if no other element may have that.
 }
 
-// identity is what makes an element an occurrence of an entry.
+// identity is what makes an element an occurrence of a term.
 type identity uint8
 
 const (
@@ -141,7 +141,7 @@ func compileEdit(o editOptions, t typing) (e *listEdit, err error) {
 
 func (e *listEdit) compile() error {
 	o := &e.options
-	var values []entry
+	var values []term
 	for _, unit := range splitUnits(o.values) {
 		value, err := e.newValue(unit)
 		if err != nil {
@@ -152,7 +152,7 @@ func (e *listEdit) compile() error {
 		}
 		values = append(values, value)
 	}
-	e.additions = e.wanted.entries
+	e.additions = e.wanted.terms
 	if o.allowDuplicates || o.exact {
 		e.additions = values
 	}
@@ -168,9 +168,9 @@ func (e *listEdit) compile() error {
 }
 
 // newValue gives a value its identity, and prepares it for merging.
-func (e *listEdit) newValue(unit []*yaml.Node) (value entry, err error) {
+func (e *listEdit) newValue(unit []*yaml.Node) (value term, err error) {
 	o, node := &e.options, unit[0]
-	value = entry{nodes: unit, text: jsonText(unit...), given: node}
+	value = term{nodes: unit, text: jsonText(unit...), given: node}
 	value.list, value.typed = e.typing.listTypeFor(node, o.mergeKey == nil)
 	switch {
 	case o.mergeKey != nil:
@@ -184,7 +184,7 @@ func (e *listEdit) newValue(unit []*yaml.Node) (value entry, err error) {
 		value.identity, value.key = byKey, newKey(value.list.list.key, value.list)
 	}
 	if e.needsUniqueName(&value) {
-		value.uniqueName = scalarToken(valueAt(node, yaml.NameField))
+		value.uniqueName = scalarFingerprint(valueAt(node, yaml.NameField))
 	}
 	if value.identity != byKey {
 		return value, nil
@@ -203,7 +203,7 @@ func (e *listEdit) newValue(unit []*yaml.Node) (value entry, err error) {
 	return value, err
 }
 
-func (e *listEdit) elementTyping(value *entry) typing {
+func (e *listEdit) elementTyping(value *term) typing {
 	if !value.typed {
 		return typing{}
 	}
@@ -212,7 +212,7 @@ func (e *listEdit) elementTyping(value *entry) typing {
 
 // needsUniqueName reports whether another element with the value's name is a fault: Kubernetes
 // refuses it, or the list has no key and the user may have meant an update.
-func (e *listEdit) needsUniqueName(value *entry) bool {
+func (e *listEdit) needsUniqueName(value *term) bool {
 	o := &e.options
 	if o.allowDuplicates || textOf(valueAt(value.given, yaml.NameField)) == "" {
 		return false
@@ -224,18 +224,18 @@ func (e *listEdit) needsUniqueName(value *entry) bool {
 }
 
 // addValue takes a value in, and checks it against the earlier ones.
-func (e *listEdit) addValue(value entry) error {
+func (e *listEdit) addValue(value term) error {
 	o := &e.options
 	e.hasShape[shapeOf(value.given)] = true
 	if len(o.remove) > 0 || value.identity == byName {
-		_, equal := e.spared.add(e.typing, entry{nodes: value.nodes})
+		_, equal := e.spared.add(e.typing, term{nodes: value.nodes})
 		if equal != nil && value.identity == byName && !e.nested {
 			return nil // Equal values count once.
 		}
 	}
-	differs := func(twin *entry) bool {
+	differs := func(twin *term) bool {
 		t := e.elementTyping(&value).typ
-		return t.valueToken(twin.given) != t.valueToken(value.given)
+		return t.valueFingerprint(twin.given) != t.valueFingerprint(value.given)
 	}
 
 	if !o.allowDuplicates && !o.exact {
@@ -262,7 +262,7 @@ func (e *listEdit) addValue(value entry) error {
 }
 
 // keepBoth says how to have a value beside an element of the same name.
-func (e *listEdit) keepBoth(value *entry) string {
+func (e *listEdit) keepBoth(value *term) string {
 	if e.typing.builtIn && value.list.list.uniqueNames {
 		return "Kubernetes needs another name to keep both"
 	}
@@ -271,9 +271,9 @@ func (e *listEdit) keepBoth(value *entry) string {
 
 func (e *listEdit) addPattern(m *matcher, unit []*yaml.Node) {
 	node := unit[0]
-	pattern := entry{nodes: unit, text: jsonText(unit...)}
+	pattern := term{nodes: unit, text: jsonText(unit...)}
 	switch {
-	case shapeOf(node) == mapping:
+	case shapeOf(node) == mappingShape:
 		pattern.list, pattern.typed = e.typing.listTypeFor(node, false)
 		pattern.identity, pattern.key = byKey, patternKey(node, pattern.list)
 	case e.options.byFlag:
@@ -306,20 +306,20 @@ type fieldPatch struct {
 
 func compilePatch(value *yaml.Node, t typing, byFlag bool) (*patch, error) {
 	p := &patch{value: withoutNulls(value, t)}
-	if shapeOf(value) == list {
+	if shapeOf(value) == listShape {
 		p.list = &listEdit{options: editOptions{values: value.Content, byFlag: byFlag}, typing: t.ofList(), nested: true}
 		p.listErr = p.list.compile()
 		if p.listErr != nil && !slices.ContainsFunc(value.Content, p.list.typing.cannotKey) {
 			return nil, p.listErr
 		}
 	}
-	if shapeOf(value) != mapping {
+	if shapeOf(value) != mappingShape {
 		return p, nil
 	}
 
 	for entry := range slices.Chunk(value.Content, 2) {
 		name, given := entry[0].Value, entry[1]
-		if shapeOf(given) == null {
+		if shapeOf(given) == nullShape {
 			p.deleted = append(p.deleted, name)
 			continue
 		}
@@ -362,13 +362,13 @@ func (t *schemaType) displacedBy(name string, value *yaml.Node) []string {
 func withoutNulls(value *yaml.Node, t typing) *yaml.Node {
 	var content []*yaml.Node
 	switch shapeOf(value) {
-	case mapping:
+	case mappingShape:
 		for entry := range slices.Chunk(value.Content, 2) {
-			if shapeOf(entry[1]) != null {
+			if shapeOf(entry[1]) != nullShape {
 				content = append(content, entry[0], withoutNulls(entry[1], t.field(entry[0].Value)))
 			}
 		}
-	case list:
+	case listShape:
 		var r reader
 		for _, element := range value.Content {
 			if list, _ := t.ofList().listTypeFor(element, true); list.identifies(element) {

@@ -9,85 +9,85 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 )
 
-// column is one thing that can be read from each element of a list, as a token.
-type column struct {
-	id   columnID
+// facet is one thing that can be read from each element of a list, as a fingerprint.
+type facet struct {
+	id   facetID
 	path []string     // For the kinds that read a field.
 	spec *schemaField // What Kubernetes knows of that field, or nil.
 }
 
-// columnID is equal for two columns that read the same tokens.
-type columnID struct {
-	kind columnKind
+// facetID is equal for two facets that read the same fingerprints.
+type facetID struct {
+	kind facetKind
 	list *schemaType // The type whose conversions and defaults hold, or nil.
 	path string
 }
 
-type columnKind uint8
+type facetKind uint8
 
 const (
-	scalarColumn     columnKind = iota // An element that is a scalar.
-	collectionColumn                   // An element that is a list or a mapping.
-	nameColumn                         // The name of a flag or of NAME=value.
-	fieldColumn                        // A field of an element.
-	mappingColumn                      // Whether a field is a mapping, for the {} in a pattern.
+	scalarFacet     facetKind = iota // An element that is a scalar.
+	collectionFacet                  // An element that is a list or a mapping.
+	nameFacet                        // The name of a flag or of NAME=value.
+	fieldFacet                       // A field of an element.
+	mappingFacet                     // Whether a field is a mapping, for the {} in a pattern.
 )
 
-// token reads the column, and reports whether the element has it.
-func (c *column) token(r *reader, element view) (token string, ok bool) {
+// fingerprint reads the facet, and reports whether the element has it.
+func (c *facet) fingerprint(r *reader, element view) (fingerprint string, ok bool) {
 	list, shape := c.id.list, element.shape()
 	switch c.id.kind {
-	case scalarColumn:
-		if shape == scalar && list != nil && list.list.converts {
-			return scalarToken(convertScalar(element.node, list.element)), true
+	case scalarFacet:
+		if shape == scalarShape && list != nil && list.list.converts {
+			return scalarFingerprint(convertScalar(element.node, list.element)), true
 		}
 		if shape.isCollection() {
 			return "", false
 		}
-		return scalarToken(element.node), true
-	case collectionColumn:
+		return scalarFingerprint(element.node), true
+	case collectionFacet:
 		if !shape.isCollection() {
 			return "", false
 		}
-		return list.elementType().token(r, element), true
-	case nameColumn:
+		return list.elementType().fingerprint(r, element), true
+	case nameFacet:
 		name := nameOf(textOf(element.node))
 		return name, name != ""
-	case mappingColumn:
-		return "", r.lookup(element, c.path...).shape() == mapping
+	case mappingFacet:
+		return "", r.lookup(element, c.path...).shape() == mappingShape
 	default:
-		return c.fieldToken(r, element), shape == mapping
+		return c.fieldFingerprint(r, element), shape == mappingShape
 	}
 }
 
-func (c *column) fieldToken(r *reader, element view) string {
+func (c *facet) fieldFingerprint(r *reader, element view) string {
 	value := r.lookup(element, c.path...)
 	switch {
 	case c.spec == nil:
-		return untyped.token(r, value)
-	case value.shape() == null && c.spec.fallback != nil && c.id.list.keyFits(r, element):
+		return untyped.fingerprint(r, value)
+	case value.shape() == nullShape && c.spec.fallback != nil && c.id.list.keyFits(r, element):
 		return c.spec.fallback.Value
 	}
-	return c.spec.typ.token(r, value)
+	return c.spec.typ.fingerprint(r, value)
 }
 
-// key is the fields that identify an element.
-type key []column
+// listKey is the fields that identify an element.
+type listKey []facet
 
-func newKey(paths [][]string, list *schemaType) key {
-	k := make(key, len(paths))
+func newKey(paths [][]string, list *schemaType) listKey {
+	k := make(listKey, len(paths))
 	for i, path := range paths {
-		k[i] = column{columnID{fieldColumn, list, strings.Join(path, "\x00")}, path, list.elementType().fieldAt(path)}
+		k[i] = facet{facetID{fieldFacet, list, strings.Join(path, "\x00")}, path, list.elementType().fieldAt(path)}
 	}
 	return k
 }
 
 // patternKey is the key under which an element that has all of a pattern's fields equals it.
-func patternKey(pattern *yaml.Node, list *schemaType) key {
+func patternKey(pattern *yaml.Node, list *schemaType) listKey {
 	k := newKey(leafPaths(pattern, nil), list)
 	for i := range k {
-		if shapeOf(valueAt(pattern, k[i].path...)) == mapping {
-			k[i].id.kind = mappingColumn
+		if shapeOf(valueAt(pattern, k[i].path...)) == mappingShape {
+			k[i].id.kind = mappingFacet
 		}
 	}
 	return k
@@ -95,7 +95,7 @@ func patternKey(pattern *yaml.Node, list *schemaType) key {
 
 // leafPaths lists the paths to all in value that is not a mapping with fields.
 func leafPaths(value *yaml.Node, path []string) (paths [][]string) {
-	if shapeOf(value) != mapping || len(value.Content) == 0 {
+	if shapeOf(value) != mappingShape || len(value.Content) == 0 {
 		return [][]string{path}
 	}
 	for entry := range slices.Chunk(value.Content, 2) {
@@ -104,7 +104,7 @@ func leafPaths(value *yaml.Node, path []string) (paths [][]string) {
 	return paths
 }
 
-func (k key) String() string {
+func (k listKey) String() string {
 	names := make([]string, len(k))
 	for i, c := range k {
 		names[i] = strings.Join(c.path, ".")
@@ -112,136 +112,136 @@ func (k key) String() string {
 	return strings.Join(names, ", ")
 }
 
-// matcher finds entries in a list. Every identity is a sequence of tokens: a plain value is one,
+// matcher finds terms in a list. Every identity is a sequence of fingerprints: a plain value is one,
 // a flag and its arguments are one each, and so are the fields of a key. The sequences are held in
-// tries, so that one pass over a list finds all the entries.
+// tries, so that one pass over a list finds all the terms.
 type matcher struct {
-	entries []entry
-	lookups []lookup
+	terms []term
+	tries []termTrie
 }
 
-// lookup holds the entries that are identified by the same columns.
-type lookup struct {
-	columns key
-	root    *trie
+// termTrie holds the terms that are identified by the same facets.
+type termTrie struct {
+	facets listKey
+	root   *trie
 }
 
 type trie struct {
-	next  map[string]*trie
-	ends  bool // An entry ends here.
-	entry int
+	next map[string]*trie
+	ends bool // A term ends here.
+	term int
 }
 
-func (t *trie) grow(token string) *trie {
+func (t *trie) grow(fingerprint string) *trie {
 	if t.next == nil {
 		t.next = map[string]*trie{}
 	}
-	if t.next[token] == nil {
-		t.next[token] = new(trie)
+	if t.next[fingerprint] == nil {
+		t.next[fingerprint] = new(trie)
 	}
-	return t.next[token]
+	return t.next[fingerprint]
 }
 
-// add takes in e, for a list of the typing t. It returns the index of the entry with e's identity
-// and, if that is an earlier one, the entry too.
-func (m *matcher) add(t typing, e entry) (index int, twin *entry) {
-	columns := e.columns(t)
-	node := m.trieFor(columns)
+// add takes in e, for a list of the typing t. It returns the index of the term with e's identity
+// and, if that is an earlier one, the term too.
+func (m *matcher) add(t typing, e term) (index int, twin *term) {
+	facets := e.facets(t)
+	node := m.trieFor(facets)
 	if e.identity == byName {
 		node = node.grow(e.name)
 	} else {
 		var r reader
 		for _, n := range e.nodes {
-			for i := range columns {
-				token, _ := columns[i].token(&r, r.open(n))
-				node = node.grow(token)
+			for i := range facets {
+				fingerprint, _ := facets[i].fingerprint(&r, r.open(n))
+				node = node.grow(fingerprint)
 			}
 		}
 	}
 	if node.ends {
-		return node.entry, &m.entries[node.entry]
+		return node.term, &m.terms[node.term]
 	}
-	node.ends, node.entry = true, len(m.entries)
-	m.entries = append(m.entries, e)
-	return node.entry, nil
+	node.ends, node.term = true, len(m.terms)
+	m.terms = append(m.terms, e)
+	return node.term, nil
 }
 
-func (e *entry) columns(t typing) key {
-	var id columnID
+func (e *term) facets(t typing) listKey {
+	var id facetID
 	switch {
 	case e.identity == byKey:
 		return e.key
 	case e.identity == byName:
-		id = columnID{kind: nameColumn}
+		id = facetID{kind: nameFacet}
 	case !shapeOf(e.nodes[0]).isCollection():
-		id = columnID{kind: scalarColumn, list: t.typ}
+		id = facetID{kind: scalarFacet, list: t.typ}
 	case t.builtIn:
-		id = columnID{kind: collectionColumn, list: t.typ}
+		id = facetID{kind: collectionFacet, list: t.typ}
 	default:
-		id = columnID{kind: collectionColumn}
+		id = facetID{kind: collectionFacet}
 	}
-	return key{{id: id}}
+	return listKey{{id: id}}
 }
 
-func (m *matcher) trieFor(columns key) *trie {
-	for _, other := range m.lookups {
-		if slices.EqualFunc(columns, other.columns, func(a, b column) bool { return a.id == b.id }) {
+func (m *matcher) trieFor(facets listKey) *trie {
+	for _, other := range m.tries {
+		if slices.EqualFunc(facets, other.facets, func(a, b facet) bool { return a.id == b.id }) {
 			return other.root
 		}
 	}
 	root := new(trie)
-	m.lookups = append(m.lookups, lookup{columns, root})
+	m.tries = append(m.tries, termTrie{facets, root})
 	return root
 }
 
-// keyCount is the number of different keys among the entries.
+// keyCount is the number of different keys among the terms.
 func (m *matcher) keyCount() (count int) {
-	for _, l := range m.lookups {
-		if l.columns[0].path != nil {
+	for _, l := range m.tries {
+		if l.facets[0].path != nil {
 			count++
 		}
 	}
 	return count
 }
 
-// hit is an occurrence of an entry in a list, at the elements from:to.
-type hit struct{ entry, from, to int }
+// hit is an occurrence of a term in a list, at the elements from:to.
+type hit struct{ term, from, to int }
 
 // appendHits appends the occurrences that start at element i of a list.
 func (m *matcher) appendHits(hits []hit, r *reader, list view, i int) []hit {
 	element := r.element(list, i)
-	for j := range m.lookups {
-		columns, node := m.lookups[j].columns, m.lookups[j].root
-		for c := 0; c < len(columns) && node != nil; c++ {
-			node = node.follow(&columns[c], r, element)
+	for j := range m.tries {
+		facets, node := m.tries[j].facets, m.tries[j].root
+		for c := 0; c < len(facets) && node != nil; c++ {
+			node = node.follow(&facets[c], r, element)
 		}
 		// A flag's arguments carry its sequence on into the elements after it.
 		for end := i + 1; node != nil; end++ {
 			if node.ends {
-				hits = append(hits, hit{node.entry, i, end})
+				hits = append(hits, hit{node.term, i, end})
 			}
 			if node.next == nil || end == len(list.node.Content) {
 				break
 			}
-			node = node.follow(&columns[0], r, r.element(list, end))
+			node = node.follow(&facets[0], r, r.element(list, end))
 		}
 	}
 	return hits
 }
 
-func (t *trie) follow(c *column, r *reader, element view) *trie {
-	token, ok := c.token(r, element)
+func (t *trie) follow(c *facet, r *reader, element view) *trie {
+	fingerprint, ok := c.fingerprint(r, element)
 	if !ok {
 		return nil
 	}
-	return t.next[token]
+	return t.next[fingerprint]
 }
 
 // endOfFlags is the word after which a program takes nothing for a flag of its own.
 const endOfFlags = "--"
 
 func isArgument(n *yaml.Node) bool {
-	return shapeOf(n) == scalar && !parseFlag(textOf(n)).isFlag() && textOf(n) != endOfFlags
+	return shapeOf(n) == scalarShape && !parseFlag(textOf(n)).isFlag() && textOf(n) != endOfFlags
 }
 
 // unitLength is the number of nodes that belong with the first: itself and, if it is a bare flag,
@@ -286,13 +286,13 @@ func classOf(word string) wordClass {
 	return textWord
 }
 
-// flagSpelling is how an entry's values for one flag are written.
+// flagSpelling is how a term's values for one flag are written.
 type flagSpelling struct {
 	arguments int                  // The most that any "--f a b" has.
 	joined    [switchWord + 1]bool // The classes of the values in "--f=v".
 }
 
-func (e *entry) spelling() (s flagSpelling) {
+func (e *term) spelling() (s flagSpelling) {
 	for _, unit := range splitUnits(e.nodes) {
 		s.arguments = max(s.arguments, len(unit)-1)
 		if flag := parseFlag(unit[0].Value); flag.joined {
@@ -316,7 +316,7 @@ func (s flagSpelling) argumentsOf(nodes []*yaml.Node) (count int, certain bool) 
 }
 
 // argumentsToRemove is argumentsOf for a pattern, in which --f=x is the way to ask for the word.
-func (e *entry) argumentsToRemove(nodes []*yaml.Node) int {
+func (e *term) argumentsToRemove(nodes []*yaml.Node) int {
 	count, certain := e.spelling().argumentsOf(nodes)
 	if !certain {
 		return 1
@@ -374,7 +374,7 @@ func variablePositions(r *reader, list view) map[string]int {
 	return positions
 }
 
-// firstReferrer returns the position of the first entry that refers to name, or else the list's length.
+// firstReferrer returns the position of the first variable that refers to name, or else the list's length.
 func firstReferrer(r *reader, list view, name string) int {
 	for i := range list.elements() {
 		if slices.Contains(references(variableValue(r, r.element(list, i))), name) {

@@ -13,21 +13,21 @@ type merger struct {
 }
 
 // merge lays a patch over the node at the place.
-func (t merger) merge(at place, p *patch) (edited *yaml.Node, err error) {
+func (m merger) merge(at place, p *patch) (edited *yaml.Node, err error) {
 	has, given := at.shape(), shapeOf(p.value)
 	switch {
-	case at.typ.traits().merge == mergeWhole, has == scalar && given == scalar:
-		edited, err = t.replace(at, p.value)
-	case has != null && has != given:
+	case at.typ.traits().merge == mergeWhole, has == scalarShape && given == scalarShape:
+		edited, err = m.replace(at, p.value)
+	case has != nullShape && has != given:
 		err = refuse(ErrWrongType, "cannot merge %s into %s; fix the value, or use onMatch: replace", given, has)
-	case given == list:
-		edited, err = t.mergeList(at, p)
-	case has == mapping:
-		edited, err = t.mergeFields(at, p)
+	case given == listShape:
+		edited, err = m.mergeList(at, p)
+	case has == mappingShape:
+		edited, err = m.mergeFields(at, p)
 	default:
 		edited = overwrite(&at, p.value)
 	}
-	return edited, at.locate(t.reader, err)
+	return edited, at.locate(m.reader, err)
 }
 
 // overwrite returns a copy of value to take the place of a node that has nothing in common with it.
@@ -36,13 +36,13 @@ func overwrite(at *place, value *yaml.Node) *yaml.Node {
 	return clone(value)
 }
 
-func (t merger) mergeFields(at place, p *patch) (out *yaml.Node, err error) {
-	wasValid := at.typ.violation(t.reader, at.view) == ""
-	if err := t.checkCommand(&at, p); err != nil {
+func (m merger) mergeFields(at place, p *patch) (out *yaml.Node, err error) {
+	wasValid := at.typ.violation(m.reader, at.view) == ""
+	if err := m.checkCommand(&at, p); err != nil {
 		return nil, err
 	}
 	for _, inner := range p.fields {
-		out, err = t.editField(&at, out, inner.name, func(child place) (*yaml.Node, error) { return t.merge(child, inner.patch) })
+		out, err = m.editField(&at, out, inner.name, func(child place) (*yaml.Node, error) { return m.merge(child, inner.patch) })
 		if err != nil {
 			return nil, err
 		}
@@ -50,19 +50,19 @@ func (t merger) mergeFields(at place, p *patch) (out *yaml.Node, err error) {
 
 	var gone []string
 	for _, name := range p.deleted {
-		if f := t.reader.field(at.view, name); f.source != absent {
+		if f := m.reader.field(at.view, name); f.source != absent {
 			child := at.intoField(&f)
 			if err := checkPolicy(&child, len(child.elements()), 0); err != nil {
-				return nil, child.locate(t.reader, err)
+				return nil, child.locate(m.reader, err)
 			}
 			gone = append(gone, name)
 		}
 	}
-	out, err = t.deleteFields(&at, out, gone)
+	out, err = m.deleteFields(&at, out, gone)
 	if err != nil || out == nil || !wasValid {
 		return out, err
 	}
-	if broken := at.typ.violation(t.reader, at.holding(out)); broken != "" {
+	if broken := at.typ.violation(m.reader, at.holding(out)); broken != "" {
 		return nil, refuse(ErrAmbiguous, "the merged result would have %s, which Kubernetes refuses; "+
 			"give both sides of that in the value, delete one with null, or use onMatch: replace", broken)
 	}
@@ -71,89 +71,89 @@ func (t merger) mergeFields(at place, p *patch) (out *yaml.Node, err error) {
 
 // editField edits one field of the mapping at the place. Like place.setField, it takes and returns
 // the mapping's writable copy, which is nil until something has changed.
-func (t merger) editField(at *place, out *yaml.Node, name string, edit func(place) (*yaml.Node, error)) (*yaml.Node, error) {
-	f := t.reader.field(at.view, name)
+func (m merger) editField(at *place, out *yaml.Node, name string, edit func(place) (*yaml.Node, error)) (*yaml.Node, error) {
+	f := m.reader.field(at.view, name)
 	child := at.intoField(&f)
 	edited, err := edit(child)
 	if edited != nil && err == nil {
 		out, err = at.setField(out, &f, edited)
 	}
-	return out, child.locate(t.reader, err)
+	return out, child.locate(m.reader, err)
 }
 
-func (t merger) deleteFields(at *place, out *yaml.Node, names []string) (*yaml.Node, error) {
+func (m merger) deleteFields(at *place, out *yaml.Node, names []string) (*yaml.Node, error) {
 	if len(names) == 0 {
 		return out, nil
 	}
 	if out == nil {
-		out = at.draft.writable(at.view, mapping)
+		out = at.draft.writable(at.view, mappingShape)
 	}
-	return out, at.draft.deleteFields(t.reader, at.holding(out), names)
+	return out, at.draft.deleteFields(m.reader, at.holding(out), names)
 }
 
 // replace makes the node at the place equal to value.
 // The parts of it that are right already keep their comments and their order.
-func (t merger) replace(at place, value *yaml.Node) (edited *yaml.Node, err error) {
+func (m merger) replace(at place, value *yaml.Node) (edited *yaml.Node, err error) {
 	switch has := at.shape(); {
 	case at.node == nil || has != shapeOf(value):
 		edited = overwrite(&at, value)
-	case has == list:
+	case has == listShape:
 		at.typing = at.ofList()
-		l := listEditor{merger: t, at: at}
+		l := listEditor{merger: m, at: at}
 		err = l.makeEqual(value.Content)
 		if l.changed {
 			edited = l.at.node
 		}
-	case at.typ.token(t.reader, at.view) == at.typ.valueToken(value):
-	case has == mapping:
-		edited, err = t.replaceFields(at, value)
+	case at.typ.fingerprint(m.reader, at.view) == at.typ.valueFingerprint(value):
+	case has == mappingShape:
+		edited, err = m.replaceFields(at, value)
 	default:
 		edited = overwrite(&at, value)
 	}
-	return edited, at.locate(t.reader, err)
+	return edited, at.locate(m.reader, err)
 }
 
-func (t merger) replaceFields(at place, value *yaml.Node) (out *yaml.Node, err error) {
+func (m merger) replaceFields(at place, value *yaml.Node) (out *yaml.Node, err error) {
 	var gone []string
-	for _, f := range t.reader.fields(at.view) {
+	for _, f := range m.reader.fields(at.view) {
 		if valueAt(value, f.name) == nil {
 			gone = append(gone, f.name)
 		}
 	}
 	for entry := range slices.Chunk(value.Content, 2) {
-		out, err = t.editField(&at, out, entry[0].Value, func(child place) (*yaml.Node, error) { return t.replace(child, entry[1]) })
+		out, err = m.editField(&at, out, entry[0].Value, func(child place) (*yaml.Node, error) { return m.replace(child, entry[1]) })
 		if err != nil {
 			return nil, err
 		}
 	}
-	return t.deleteFields(&at, out, gone)
+	return m.deleteFields(&at, out, gone)
 }
 
 const nestedAdvice = "use onMatch: replace, or give this list an operation of its own, with or without exact: true"
 
-func (t merger) mergeList(at place, p *patch) (*yaml.Node, error) {
+func (m merger) mergeList(at place, p *patch) (*yaml.Node, error) {
 	at.typing = at.ofList()
 	values := p.value.Content
 	if len(at.elements()) == 0 {
 		if err := checkPolicy(&at, 0, len(values)); err != nil {
 			return nil, err
 		}
-		return t.replace(at, p.value)
+		return m.replace(at, p.value)
 	}
 	switch {
 	case len(values) == 0:
 		return nil, nil
 	case isCommandLine(&at, p):
-		return t.mergeArguments(at, p)
-	case p.listErr == nil && t.canJoin(&at, p.list):
-		return editList(t.reader, at, p.list, nil)
+		return m.mergeArguments(at, p)
+	case p.listErr == nil && m.canJoin(&at, p.list):
+		return editList(m.reader, at, p.list, nil)
 	}
-	return t.takeSuperset(at, p)
+	return m.takeSuperset(at, p)
 }
 
 // canJoin reports whether a value that is not in the list is certain to be an addition,
 // and not a changed version of an element.
-func (t merger) canJoin(at *place, edit *listEdit) bool {
+func (m merger) canJoin(at *place, edit *listEdit) bool {
 	if merge := at.typ.traits().merge; merge == mergeJoin || merge == mergeSuperset {
 		return merge == mergeJoin
 	}
@@ -169,7 +169,7 @@ func (t merger) canJoin(at *place, edit *listEdit) bool {
 		}
 	}
 	for i := 0; needsNames && i < len(at.elements()); i++ {
-		if element := t.reader.element(at.view, i); element.shape() == mapping && elementName(t.reader, element) == "" {
+		if element := m.reader.element(at.view, i); element.shape() == mappingShape && elementName(m.reader, element) == "" {
 			return false
 		}
 	}
@@ -177,28 +177,28 @@ func (t merger) canJoin(at *place, edit *listEdit) bool {
 }
 
 // takeSuperset keeps the list if it holds all the values, and takes them if they hold all of it.
-func (t merger) takeSuperset(at place, p *patch) (*yaml.Node, error) {
-	tokens := func(list view) map[string]bool {
+func (m merger) takeSuperset(at place, p *patch) (*yaml.Node, error) {
+	fingerprints := func(list view) map[string]bool {
 		set := map[string]bool{}
 		for i := range list.elements() {
-			set[at.typ.elementType().token(t.reader, t.reader.element(list, i))] = true
+			set[at.typ.elementType().fingerprint(m.reader, m.reader.element(list, i))] = true
 		}
 		return set
 	}
-	old, given := tokens(at.view), tokens(t.reader.open(p.value))
+	old, given := fingerprints(at.view), fingerprints(m.reader.open(p.value))
 	switch {
 	case isSubset(given, old):
 		return nil, nil
 	case isSubset(old, given):
-		return t.replace(at, p.value)
+		return m.replace(at, p.value)
 	}
 	return nil, refuse(ErrAmbiguous, "the list and the value each have an element that the other lacks, "+
 		"and a new one may be an addition or a changed version of an old one; "+nestedAdvice)
 }
 
 func isSubset(part, whole map[string]bool) bool {
-	for token := range part {
-		if !whole[token] {
+	for fingerprint := range part {
+		if !whole[fingerprint] {
 			return false
 		}
 	}
@@ -206,7 +206,7 @@ func isSubset(part, whole map[string]bool) bool {
 }
 
 func isCommandLine(at *place, p *patch) bool {
-	return at.typ.traits().merge == mergeArguments && holdsOnly(at.elements(), scalar) && holdsOnly(p.value.Content, scalar)
+	return at.typ.traits().merge == mergeArguments && holdsOnly(at.elements(), scalarShape) && holdsOnly(p.value.Content, scalarShape)
 }
 
 // commandUnit is a flag with its arguments, or a plain word. It spells --f=v as --f v.
@@ -237,14 +237,14 @@ func lacking(units, others []commandUnit) (indexes []int) {
 	var m matcher
 	wanted := make([]int, len(units))
 	for i, unit := range units {
-		wanted[i], _ = m.add(typing{}, entry{nodes: unit.words})
+		wanted[i], _ = m.add(typing{}, term{nodes: unit.words})
 	}
 	var r reader
-	held := make([]int, len(m.entries))
+	held := make([]int, len(m.terms))
 	for _, other := range others {
 		for _, h := range m.appendHits(nil, &r, r.open(newList(other.words...)), 0) {
 			if !other.joined || h.to == len(other.words) {
-				held[h.entry]++
+				held[h.term]++
 			}
 		}
 	}
@@ -264,13 +264,13 @@ func compareArguments(at *place, p *patch) (fresh []int, holdsAll bool) {
 	return lacking(given, old), len(lacking(old, given)) == 0
 }
 
-func (t merger) mergeArguments(at place, p *patch) (*yaml.Node, error) {
+func (m merger) mergeArguments(at place, p *patch) (*yaml.Node, error) {
 	fresh, holdsAll := compareArguments(&at, p)
 	if len(fresh) == 0 {
 		return nil, nil
 	}
 	if holdsAll {
-		return t.replace(at, p.value)
+		return m.replace(at, p.value)
 	}
 
 	oldNames := map[string]bool{}
@@ -303,21 +303,21 @@ func (t merger) mergeArguments(at place, p *patch) (*yaml.Node, error) {
 	if err := edit.compile(); err != nil {
 		return nil, err
 	}
-	return editList(t.reader, at, edit, nil)
+	return editList(m.reader, at, edit, nil)
 }
 
 // checkCommand refuses to join new args to the old ones of a container whose command changes,
 // since the old ones were meant for the old command.
-func (t merger) checkCommand(at *place, p *patch) error {
+func (m merger) checkCommand(at *place, p *patch) error {
 	args := slices.IndexFunc(p.fields, func(f fieldPatch) bool { return f.name == "args" })
 	command := valueAt(p.value, "command")
 	if args < 0 || command == nil && !slices.Contains(p.deleted, "command") {
 		return nil
 	}
-	if untyped.token(t.reader, t.reader.lookup(at.view, "command")) == untyped.valueToken(command) {
+	if untyped.fingerprint(m.reader, m.reader.lookup(at.view, "command")) == untyped.valueFingerprint(command) {
 		return nil
 	}
-	f := t.reader.field(at.view, "args")
+	f := m.reader.field(at.view, "args")
 	child := at.intoField(&f)
 	if !isCommandLine(&child, p.fields[args].patch) {
 		return nil
@@ -325,5 +325,5 @@ func (t merger) checkCommand(at *place, p *patch) error {
 	if fresh, holdsAll := compareArguments(&child, p.fields[args].patch); len(fresh) == 0 || holdsAll {
 		return nil
 	}
-	return child.locate(t.reader, refuse(ErrAmbiguous, "the command changes, so the old args may not suit it; "+nestedAdvice))
+	return child.locate(m.reader, refuse(ErrAmbiguous, "the command changes, so the old args may not suit it; "+nestedAdvice))
 }

@@ -11,35 +11,35 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 )
 
-// shape is what a node is, once aliases are resolved. An absent node is null.
-type shape uint8
+// nodeShape is what a node is, once aliases are resolved. An absent node is null.
+type nodeShape uint8
 
 const (
-	null shape = iota
-	scalar
-	list
-	mapping
+	nullShape nodeShape = iota
+	scalarShape
+	listShape
+	mappingShape
 )
 
-func (s shape) String() string {
+func (s nodeShape) String() string {
 	return [...]string{"null", "a scalar", "a list", "a mapping"}[s]
 }
 
-func (s shape) isCollection() bool { return s == list || s == mapping }
+func (s nodeShape) isCollection() bool { return s == listShape || s == mappingShape }
 
-func shapeOf(n *yaml.Node) shape {
+func shapeOf(n *yaml.Node) nodeShape {
 	n = deref(n)
 	switch {
 	case n == nil:
-		return null
+		return nullShape
 	case n.Kind == yaml.MappingNode:
-		return mapping
+		return mappingShape
 	case n.Kind == yaml.SequenceNode:
-		return list
+		return listShape
 	case n.Kind == yaml.ScalarNode && (n.Tag == yaml.NodeTagString || tagOf(n) != yaml.NodeTagNull):
-		return scalar
+		return scalarShape
 	}
-	return null
+	return nullShape
 }
 
 // deref looks at the node that n stands for. To go on into its children, use a reader.
@@ -52,7 +52,7 @@ func deref(n *yaml.Node) *yaml.Node {
 
 // textOf is the text of a scalar, and empty for anything else.
 func textOf(n *yaml.Node) string {
-	if shapeOf(n) != scalar {
+	if shapeOf(n) != scalarShape {
 		return ""
 	}
 	return deref(n).Value
@@ -146,12 +146,12 @@ func valueAt(value *yaml.Node, names ...string) *yaml.Node {
 }
 
 // holdsOnly reports whether some nodes have the wanted shape, and all others are null.
-func holdsOnly(nodes []*yaml.Node, want shape) (found bool) {
+func holdsOnly(nodes []*yaml.Node, want nodeShape) (found bool) {
 	for _, n := range nodes {
 		switch shapeOf(n) {
 		case want:
 			found = true
-		case null:
+		case nullShape:
 		default:
 			return false
 		}
@@ -161,7 +161,7 @@ func holdsOnly(nodes []*yaml.Node, want shape) (found bool) {
 
 // hasAnyField reports whether a value has something other than null at any of the paths.
 func hasAnyField(value *yaml.Node, paths [][]string) bool {
-	return slices.ContainsFunc(paths, func(path []string) bool { return shapeOf(valueAt(value, path...)) != null })
+	return slices.ContainsFunc(paths, func(path []string) bool { return shapeOf(valueAt(value, path...)) != nullShape })
 }
 
 const (
@@ -197,7 +197,7 @@ type aliasLink struct {
 	outer  *aliasLink
 }
 
-func (v view) shape() shape { return shapeOf(v.node) }
+func (v view) shape() nodeShape { return shapeOf(v.node) }
 
 // shared reports whether the node also stands in another place, where it must not change.
 func (v view) shared() bool { return v.via != nil }
@@ -288,8 +288,8 @@ const (
 	merged               // A mapping that its << names.
 )
 
-// field is one entry of a mapping.
-type field struct {
+// mapField is one entry of a mapping.
+type mapField struct {
 	name   string
 	value  view
 	source fieldSource
@@ -300,9 +300,9 @@ type field struct {
 	shadowed bool       // A later << supplies the key too. Kubernetes reads that; kustomize does not.
 }
 
-func (f *field) addRepeat(second *yaml.Node) {
+func (f *mapField) addRepeat(second *yaml.Node) {
 	f.repeat = second
-	same := f.value.shape() == scalar && shapeOf(second) == scalar && textOf(f.value.node) == textOf(second)
+	same := f.value.shape() == scalarShape && shapeOf(second) == scalarShape && textOf(f.value.node) == textOf(second)
 	f.conflict = f.conflict || !same
 }
 
@@ -323,8 +323,8 @@ func (r *reader) lookup(v view, names ...string) view {
 }
 
 // field finds a field of m. A node that is not a mapping has no fields.
-func (r *reader) field(m view, name string) field {
-	found := field{name: name}
+func (r *reader) field(m view, name string) mapField {
+	found := mapField{name: name}
 	if m.node == nil || m.node.Kind != yaml.MappingNode {
 		return found
 	}
@@ -357,7 +357,7 @@ func (r *reader) field(m view, name string) field {
 }
 
 // fields lists all the fields of the mapping m, with merged ones in the place of their <<.
-func (r *reader) fields(m view) []field {
+func (r *reader) fields(m view) []mapField {
 	for i := 0; i < len(m.node.Content); i += 2 {
 		if key := deref(m.node.Content[i]); key == nil || key.Kind != yaml.ScalarNode {
 			r.fail(key, refuse(ErrWrongType, "expected a scalar as a mapping key, found %s; quote it", shapeOf(key)))
@@ -374,11 +374,11 @@ func (r *reader) fields(m view) []field {
 
 // resolveFields is the one place that knows the precedence of <<: an explicit key beats a merged
 // one, wherever they stand.
-func (r *reader) resolveFields(m view) []field {
+func (r *reader) resolveFields(m view) []mapField {
 	content := m.node.Content
-	all := make([]field, 0, len(content)/2)
+	all := make([]mapField, 0, len(content)/2)
 	positions := make(map[string]int)
-	add := func(f field) {
+	add := func(f mapField) {
 		at, seen := positions[f.name]
 		switch {
 		case !seen:
@@ -396,24 +396,24 @@ func (r *reader) resolveFields(m view) []field {
 		key := deref(content[i-1])
 		if isMergeKey(key) {
 			for _, f := range r.mergedFields(r.child(m, content[i])) {
-				add(field{name: f.name, value: f.value, source: merged, repeat: f.repeat, conflict: f.conflict})
+				add(mapField{name: f.name, value: f.value, source: merged, repeat: f.repeat, conflict: f.conflict})
 			}
 		} else if key != nil && key.Kind == yaml.ScalarNode {
-			add(field{name: key.Value, value: r.child(m, content[i]), source: explicit, index: i})
+			add(mapField{name: key.Value, value: r.child(m, content[i]), source: explicit, index: i})
 		}
 	}
 	return all
 }
 
 // mergedFields lists what the value of a << supplies. In a list of mappings, the first wins.
-func (r *reader) mergedFields(source view) (all []field) {
+func (r *reader) mergedFields(source view) (all []mapField) {
 	switch source.shape() {
-	case mapping:
+	case mappingShape:
 		if !source.shared() {
 			source.via = &aliasLink{} // A mapping written in place is copied on a write, like an alias.
 		}
 		return r.resolveFields(source)
-	case list:
+	case listShape:
 		seen := make(map[string]bool)
 		for i := range source.elements() {
 			for _, f := range r.mergedFields(r.element(source, i)) {
@@ -423,9 +423,9 @@ func (r *reader) mergedFields(source view) (all []field) {
 				}
 			}
 		}
-	case scalar:
+	case scalarShape:
 		r.fail(source.slot, refuse(ErrWrongType, "expected a mapping after <<, found a scalar"))
-	case null:
+	case nullShape:
 	}
 	return all
 }
@@ -473,7 +473,7 @@ func isTrueOrFalse(text string) bool {
 // canonical spells equal scalars of one type alike: 0x50 as 80, yes as true.
 // It is empty for what is not a scalar.
 func canonical(n *yaml.Node) string {
-	if shapeOf(n) != scalar {
+	if shapeOf(n) != scalarShape {
 		return ""
 	}
 	switch tagOf(n) {
@@ -493,20 +493,20 @@ func canonical(n *yaml.Node) string {
 	return n.Value
 }
 
-// A token is a string that two nodes share exactly when they hold the same data. A YAML string is
-// its own token. Every other token starts with this one, which is a byte that UTF-8 never uses.
-const nullToken = "\xff"
+// A fingerprint is a string that two nodes share exactly when they hold the same data. A YAML string is
+// its own fingerprint. Every other fingerprint starts with this one, which is a byte that UTF-8 never uses.
+const nullFingerprint = "\xff"
 
-// scalarToken is the token of a scalar or a null.
-func scalarToken(n *yaml.Node) string {
-	if shapeOf(n) == null {
-		return nullToken
+// scalarFingerprint is the fingerprint of a scalar or a null.
+func scalarFingerprint(n *yaml.Node) string {
+	if shapeOf(n) == nullShape {
+		return nullFingerprint
 	}
 	tag := tagOf(n)
 	if tag == yaml.NodeTagString {
 		return n.Value
 	}
-	return nullToken + tag + " " + canonical(n)
+	return nullFingerprint + tag + " " + canonical(n)
 }
 
 // isDecimal reports whether text is a whole number in its usual spelling.

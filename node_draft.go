@@ -111,9 +111,9 @@ func (d *draft) align(old, edited *yaml.Node) (origins []int, kept []bool) {
 
 // writable returns the collection at v in a form that may be written to: the node itself if it is
 // a copy already, and otherwise a new copy. A null becomes an empty collection of the given shape.
-func (d *draft) writable(v view, s shape) *yaml.Node {
-	if v.shape() == null {
-		if s == list {
+func (d *draft) writable(v view, s nodeShape) *yaml.Node {
+	if v.shape() == nullShape {
+		if s == listShape {
 			return newList()
 		}
 		return newMapping()
@@ -144,7 +144,7 @@ func (d *draft) copyOf(v view) *yaml.Node {
 // The change may be zero if nothing is known of it.
 func (d *draft) editString(v view, text string, change stringEdit) *yaml.Node {
 	n := newScalar(yaml.NodeTagString, text)
-	if v.shape() == scalar {
+	if v.shape() == scalarShape {
 		n.Style = v.node.Style &^ yaml.TaggedStyle
 		if tag := v.node.ShortTag(); !strings.HasPrefix(tag, "!!") { // A tag of the user's own, such as !Sub.
 			n.Tag, n.Style = tag, v.node.Style
@@ -249,7 +249,7 @@ func (d *draft) setElement(list *yaml.Node, i int, old view, value *yaml.Node) e
 }
 
 // setField puts the edited or new value of f in the writable mapping m.
-func (d *draft) setField(m *yaml.Node, f *field, value *yaml.Node) (err error) {
+func (d *draft) setField(m *yaml.Node, f *mapField, value *yaml.Node) (err error) {
 	if err := f.checkWritable(); err != nil {
 		return err
 	}
@@ -264,7 +264,7 @@ func (d *draft) setField(m *yaml.Node, f *field, value *yaml.Node) (err error) {
 	return err
 }
 
-func (f *field) checkWritable() error {
+func (f *mapField) checkWritable() error {
 	switch {
 	case f.repeat != nil && f.source == explicit:
 		return duplicateKey(f.name)
@@ -282,10 +282,10 @@ func (d *draft) deleteFields(r *reader, m view, names []string) error {
 	for i := 1; i < len(m.node.Content); i += 2 {
 		if isMergeKey(deref(m.node.Content[i-1])) {
 			supplied := r.mergedFields(r.child(m, m.node.Content[i]))
-			spellOut = spellOut || slices.ContainsFunc(supplied, func(f field) bool { return slices.Contains(names, f.name) })
+			spellOut = spellOut || slices.ContainsFunc(supplied, func(f mapField) bool { return slices.Contains(names, f.name) })
 		}
 	}
-	var fields []field
+	var fields []mapField
 	if spellOut {
 		fields = r.fields(m)
 	}

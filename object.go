@@ -115,18 +115,18 @@ func (g grafter) graft(v reflect.Value, old, edited *yaml.Node) (reflect.Value, 
 	}
 	shape := shapeOf(edited)
 	switch {
-	case shape == null:
+	case shape == nullShape:
 		return reflect.Zero(t), nil
 	case t.Kind() == reflect.Interface:
 		return g.graftInterface(v, old, edited)
 	case t.Kind() == reflect.Pointer:
 		return g.graftPointer(v, old, edited)
 	case marshalsItself(t):
-	case t.Kind() == reflect.Slice && shape == list:
+	case t.Kind() == reflect.Slice && shape == listShape:
 		return g.graftSlice(v, old, edited)
-	case t.Kind() == reflect.Map && shape == mapping && t.Key().Kind() == reflect.String:
+	case t.Kind() == reflect.Map && shape == mappingShape && t.Key().Kind() == reflect.String:
 		return g.graftMap(v, old, edited)
-	case t.Kind() == reflect.Struct && shape == mapping:
+	case t.Kind() == reflect.Struct && shape == mappingShape:
 		return g.graftStruct(v, old, edited)
 	}
 
@@ -141,11 +141,11 @@ func (g grafter) graft(v reflect.Value, old, edited *yaml.Node) (reflect.Value, 
 func (g grafter) graftInterface(v reflect.Value, old, edited *yaml.Node) (reflect.Value, error) {
 	inner := v.Elem()
 	switch shape := shapeOf(edited); {
-	case shape == scalar:
+	case shape == scalarShape:
 		value, err := goScalar(edited)
 		return assignable(reflect.ValueOf(value), v.Type(), err)
 	case inner.IsValid():
-	case shape == list:
+	case shape == listShape:
 		inner = reflect.ValueOf([]any(nil))
 	default:
 		inner = reflect.ValueOf(map[string]any(nil))

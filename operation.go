@@ -201,9 +201,9 @@ type operationIndex struct {
 
 func newOperationIndex(operations []*operation) operationIndex {
 	x := operationIndex{byName: map[string][]int{}, byKind: map[string][]int{}}
-	add := func(table map[string][]int, words []string, operation int) {
+	add := func(table map[string][]int, words []string, index int) {
 		for _, word := range slices.Compact(slices.Sorted(slices.Values(words))) {
-			table[word] = append(table[word], operation)
+			table[word] = append(table[word], index)
 		}
 	}
 	for i, op := range operations {

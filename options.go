@@ -10,12 +10,12 @@ type Option interface {
 	apply(*settings) error
 }
 
-type option func(*settings) error
+type optionFunc func(*settings) error
 
-func (o option) apply(s *settings) error { return o(s) }
+func (o optionFunc) apply(s *settings) error { return o(s) }
 
 // allOf joins options into one.
-func allOf(opts []Option) option {
+func allOf(opts []Option) optionFunc {
 	return func(s *settings) error {
 		for _, opt := range opts {
 			if opt == nil {
@@ -32,12 +32,12 @@ func allOf(opts []Option) option {
 // Target limits the operation to the resources that meet all of opts.
 // Without it, the operation applies to every resource.
 func Target(opts ...SelectorOption) Option {
-	return option(func(s *settings) error { return within("target", s.target.add(opts)) })
+	return optionFunc(func(s *settings) error { return within("target", s.target.add(opts)) })
 }
 
 // Exclude leaves alone the resources that meet all of opts. Repeat it to exclude more.
 func Exclude(opts ...SelectorOption) Option {
-	return option(func(s *settings) error {
+	return optionFunc(func(s *settings) error {
 		var excluded Selector
 		err := excluded.add(opts)
 		s.exclude = append(s.exclude, excluded)
@@ -52,7 +52,7 @@ func Exclude(opts ...SelectorOption) Option {
 // a field, use a map with a nil value. A slice is refused, since it is nearly always a forgotten
 // "..."; to add a list to a list, pass a *yaml.RNode. [New] copies the values.
 func Values[T any](values ...T) Option {
-	return option(func(s *settings) error {
+	return optionFunc(func(s *settings) error {
 		s.edit.hasValues = true
 		for _, v := range values {
 			n, err := toValue(v)
@@ -71,7 +71,7 @@ func Values[T any](values ...T) Option {
 // A scalar pattern fits an equal element. An object fits an element that has all of its fields;
 // the zero fields of a struct do not count. A flag and its arguments are removed together.
 func Remove[T any](patterns ...T) Option {
-	return option(func(s *settings) error {
+	return optionFunc(func(s *settings) error {
 		s.edit.hasRemove = true
 		for _, p := range patterns {
 			n, err := toPattern(p)
@@ -87,7 +87,7 @@ func Remove[T any](patterns ...T) Option {
 // MergeKey names the fields that identify an element. Dots reach inside, as in "metadata.name".
 // The lists that Kubernetes keys, such as env, volumes and ports, do not need it.
 func MergeKey(fields ...string) Option {
-	return option(func(s *settings) error {
+	return optionFunc(func(s *settings) error {
 		if len(fields) == 0 {
 			return errors.New("mergeKey: no field is named")
 		}
@@ -104,7 +104,7 @@ func MergeKey(fields ...string) Option {
 
 // OnMatch chooses what happens to an element that is already there.
 func OnMatch(strategy Strategy) Option {
-	return option(func(s *settings) error {
+	return optionFunc(func(s *settings) error {
 		if strategy != Merge && strategy != Replace && strategy != Keep {
 			return fmt.Errorf("onMatch: expected merge, replace or keep, found %q", strategy)
 		}
@@ -120,23 +120,23 @@ func OnMatch(strategy Strategy) Option {
 // operation's values for that flag, at the place of the first. It keys NAME=value by its name too,
 // and reaches the lists inside a merged value. [Remove], [Before] and [After] then go by name.
 func ByFlag() Option {
-	return option(func(s *settings) error { s.edit.byFlag = true; return nil })
+	return optionFunc(func(s *settings) error { s.edit.byFlag = true; return nil })
 }
 
 // Exact makes the list equal to the values, in their order and with their repeats. Elements that
 // stay keep their comments. It goes with no other option about matching, removal or position.
 func Exact() Option {
-	return option(func(s *settings) error { s.edit.exact = true; return nil })
+	return optionFunc(func(s *settings) error { s.edit.exact = true; return nil })
 }
 
 // AllowDuplicates adds every value, there or not. Such an operation is not idempotent.
 func AllowDuplicates() Option {
-	return option(func(s *settings) error { s.edit.allowDuplicates = true; return nil })
+	return optionFunc(func(s *settings) error { s.edit.allowDuplicates = true; return nil })
 }
 
 // Required makes it an [ErrNotFound] if the operation reaches no list in the whole input.
 func Required() Option {
-	return option(func(s *settings) error { s.required = true; return nil })
+	return optionFunc(func(s *settings) error { s.required = true; return nil })
 }
 
 // AtStart puts new elements first instead of last.
@@ -150,7 +150,7 @@ func Before(pattern any) Option { return beside(PositionBefore, pattern) }
 // none fits. After a flag means after its arguments too.
 func After(pattern any) Option { return beside(PositionAfter, pattern) }
 
-func atPosition(p Position) option {
+func atPosition(p Position) optionFunc {
 	return func(s *settings) error {
 		if s.edit.position != "" {
 			return errors.New("two positions are given; choose one of position, before and after")
@@ -160,7 +160,7 @@ func atPosition(p Position) option {
 	}
 }
 
-func beside(p Position, pattern any) option {
+func beside(p Position, pattern any) optionFunc {
 	return func(s *settings) error {
 		neighbour, err := toPattern(pattern)
 		if err != nil {

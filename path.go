@@ -51,7 +51,7 @@ type step struct {
 	kind     *stepKind
 	name     string // The field, the flag or the separator.
 	index    int
-	filter   filter
+	filter   condition
 	trusted  bool   // The field is quoted, so a Kubernetes type need not have it.
 	creates  bool   // A ? follows.
 	spelling string // Of a call or a flag, as a concrete path shows it.
@@ -236,12 +236,12 @@ func (p *pathParser) key() (names []string, quoted bool) {
 }
 
 // element returns the element that a ? adds, for a list whose elements have the type t.
-func (f filter) element(t *schemaType) *yaml.Node {
+func (f condition) element(t *schemaType) *yaml.Node {
 	element := newMapping()
 	for _, p := range f {
 		parent, typ := element, t
 		for _, name := range p.key[:len(p.key)-1] {
-			if shapeOf(valueAt(parent, name)) != mapping {
+			if shapeOf(valueAt(parent, name)) != mappingShape {
 				parent.Content = append(parent.Content, newString(name, 0), newMapping())
 			}
 			parent, typ = valueAt(parent, name), typ.child(name)
@@ -279,7 +279,7 @@ func (p *pathParser) atFilter() bool {
 
 // filterStep reads predicates in a row, and the ? after them.
 func (p *pathParser) filterStep() *step {
-	s := &step{kind: filterStep, filter: filter{p.predicate()}}
+	s := &step{kind: filterStep, filter: condition{p.predicate()}}
 	for {
 		ahead := *p
 		opens := ahead.takeBracket()
@@ -298,7 +298,7 @@ func (p *pathParser) filterStep() *step {
 }
 
 // checkCreates refuses a ? after a filter that does not describe one element.
-func (p *pathParser) checkCreates(f filter) {
+func (p *pathParser) checkCreates(f condition) {
 	for i, one := range f {
 		overlaps := func(other predicate) bool {
 			common := min(len(one.key), len(other.key))

@@ -136,8 +136,8 @@ func sequenceWords(parts []*syntax.Regexp) (words []string, rest patternRest) {
 	return words, rest
 }
 
-// filter is one or more predicates in a row, as in [a=1][b=2]. All must hold.
-type filter []predicate
+// condition is one or more predicates in a row, as in [a=1][b=2]. All must hold.
+type condition []predicate
 
 // predicate is a test of one field, whichever way the path spells it.
 type predicate struct {
@@ -159,7 +159,7 @@ const (
 	matchesPattern
 )
 
-func (f filter) holds(r *reader, object view) bool {
+func (f condition) holds(r *reader, object view) bool {
 	for i := range f {
 		if p := &f[i]; p.passes(r, object, p.key) == p.negated {
 			return false
@@ -187,7 +187,7 @@ func fieldMatches(path, pattern string) predicate {
 }
 
 // String spells a filter that the functions above have made, as a path would.
-func (f filter) String() (text string) {
+func (f condition) String() (text string) {
 	for _, p := range f {
 		operator := "="
 		if p.test == matchesPattern {
@@ -204,7 +204,7 @@ func (f filter) String() (text string) {
 func (p *predicate) passes(r *reader, v view, key []string) bool {
 	switch {
 	case len(key) == 0 && p.test == isPresent:
-		return v.shape() != null
+		return v.shape() != nullShape
 	case v.node == nil:
 		return false
 	case v.node.Kind == yaml.SequenceNode:
@@ -225,7 +225,7 @@ func (p *predicate) passes(r *reader, v view, key []string) bool {
 }
 
 // looksLikeRegexp reports whether a predicate compares exact text with what may be meant as a pattern.
-func (f filter) looksLikeRegexp() bool {
+func (f condition) looksLikeRegexp() bool {
 	return slices.ContainsFunc(f, func(p predicate) bool {
 		return p.test == equalsText && strings.ContainsAny(p.text, "*+?|^$([")
 	})

@@ -31,7 +31,7 @@ func (at *place) child(v view, s segment, t typing) place {
 	return child
 }
 
-func (at *place) intoField(f *field) place {
+func (at *place) intoField(f *mapField) place {
 	child := at.child(f.value, segment{form: fieldSegment, name: f.name}, at.field(f.name))
 	if f.source == merged {
 		child.line = at.line
@@ -45,9 +45,9 @@ func (at *place) intoElement(v view, i int, t typing) place {
 
 // setField puts the replacement of one of the node's fields in out, which is the node's writable
 // copy or nil if it has none yet. It returns that copy.
-func (at *place) setField(out *yaml.Node, f *field, value *yaml.Node) (*yaml.Node, error) {
+func (at *place) setField(out *yaml.Node, f *mapField, value *yaml.Node) (*yaml.Node, error) {
 	if out == nil {
-		out = at.draft.writable(at.view, mapping)
+		out = at.draft.writable(at.view, mappingShape)
 	}
 	return out, at.draft.setField(out, f, value)
 }

@@ -246,8 +246,8 @@ func foldersAbove(file string) iter.Seq[string] {
 }
 
 // readKustomizationsAround reads those of the git repository that holds a path, or else those above it.
-func (f *finder) readKustomizationsAround(place string) {
-	for folder := range foldersAbove(filepath.Join(place, "_")) {
+func (f *finder) readKustomizationsAround(given string) {
+	for folder := range foldersAbove(filepath.Join(given, "_")) {
 		f.kustomizations.in(folder)
 		if f.files.Exists(filepath.Join(folder, ".git")) {
 			f.walk(folder, nil)

@@ -126,7 +126,7 @@ func (r *run) visit(in *input, parent view, slot *yaml.Node, implied yaml.TypeMe
 		return r.visitResource(in, &res, parent)
 	case isWrapper:
 		return r.visitWrapper(in, &res, itemType)
-	case res.root.shape() == mapping:
+	case res.root.shape() == mappingShape:
 		return r.visitResource(in, &res, parent)
 	}
 	return nil
@@ -143,7 +143,7 @@ func (r *run) visitWrapper(in *input, wrapper *resource, itemType yaml.TypeMeta)
 	if edited == nil {
 		return nil
 	}
-	out := in.draft.writable(wrapper.root, mapping)
+	out := in.draft.writable(wrapper.root, mappingShape)
 	err := cmp.Or(checkUnencrypted(&wrapper.reader, wrapper.root), in.draft.setField(out, &items, edited))
 	if err == nil {
 		out, err = in.draft.replace(wrapper.root, out)
@@ -166,7 +166,7 @@ func (r *run) visitItems(in *input, items view, itemType yaml.TypeMeta) (out *ya
 			continue
 		}
 		if out == nil {
-			out = in.draft.writable(items, list)
+			out = in.draft.writable(items, listShape)
 		}
 		setChild(out, i, edited)
 	}
@@ -318,19 +318,19 @@ type tally []atomic.Int32
 
 func (c *operationChain) newTally() tally { return make(tally, len(c.operations)) }
 
-func (t tally) note(operation int, p progress) {
+func (t tally) note(index int, p walkProgress) {
 	if t == nil {
 		return
 	}
-	for known := t[operation].Load(); known < int32(p); known = t[operation].Load() {
-		t[operation].CompareAndSwap(known, int32(p))
+	for known := t[index].Load(); known < int32(p); known = t[index].Load() {
+		t[index].CompareAndSwap(known, int32(p))
 	}
 }
 
 // report lists the operations that reached no list. Those that are required are failures instead.
 func (t tally) report(chain *operationChain) (report Report, failures []*Error) {
 	for i := range t {
-		p := progress(t[i].Load())
+		p := walkProgress(t[i].Load())
 		if p == reachedList {
 			continue
 		}
@@ -346,7 +346,7 @@ func (t tally) report(chain *operationChain) (report Report, failures []*Error) 
 	return report, failures
 }
 
-func (op *operation) whyUnmatched(p progress) string {
+func (op *operation) whyUnmatched(p walkProgress) string {
 	if p == nothingSelected {
 		if len(op.exclude) > 0 {
 			return "no resource was selected by the target " + op.target.String() + " and left by exclude"

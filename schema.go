@@ -33,14 +33,14 @@ func (k typeKind) String() string {
 	}[k]
 }
 
-func (k typeKind) shape() shape {
+func (k typeKind) shape() nodeShape {
 	switch k {
 	case listType:
-		return list
+		return listShape
 	case mapType, objectType:
-		return mapping
+		return mappingShape
 	default:
-		return scalar
+		return scalarShape
 	}
 }
 
@@ -152,7 +152,7 @@ func (t *schemaType) traits() listTraits {
 func (t *schemaType) keyFits(r *reader, element view) bool {
 	for _, path := range t.list.key {
 		value := r.lookup(element, path...)
-		if value.shape() != null && !t.element.fieldAt(path).typ.kind.admits(value.node) {
+		if value.shape() != nullShape && !t.element.fieldAt(path).typ.kind.admits(value.node) {
 			return false
 		}
 	}
@@ -162,10 +162,10 @@ func (t *schemaType) keyFits(r *reader, element view) bool {
 // resembles reports whether element looks like one of the list type t: it has no foreign field,
 // and its key fits.
 func (t *schemaType) resembles(r *reader, element view) bool {
-	if element.shape() != mapping || !t.elementType().is(objectType) {
+	if element.shape() != mappingShape || !t.elementType().is(objectType) {
 		return false
 	}
-	isForeign := func(f field) bool { return t.element.field(f.name) == nil }
+	isForeign := func(f mapField) bool { return t.element.field(f.name) == nil }
 	return !slices.ContainsFunc(r.resolveFields(element), isForeign) && t.keyFits(r, element)
 }
 
@@ -173,10 +173,10 @@ func (t *schemaType) resembles(r *reader, element view) bool {
 // key field, unless that has a default, as a toleration's has.
 func (t *schemaType) identifies(value *yaml.Node) bool {
 	key := t.traits().key
-	if key == nil || shapeOf(value) != mapping {
+	if key == nil || shapeOf(value) != mappingShape {
 		return false
 	}
-	return shapeOf(valueAt(value, key[0]...)) != null || t.element.fieldAt(key[0]).fallback != nil
+	return shapeOf(valueAt(value, key[0]...)) != nullShape || t.element.fieldAt(key[0]).fallback != nil
 }
 
 // typing is what is known of the type of a node.
@@ -218,14 +218,14 @@ func (t typing) ofList() typing {
 
 // listTypeFor returns the list type whose rules may hold for a value in this list, and whether
 // the value is of that type. With byKey, the type is chosen by the key that the value has.
-func (t typing) listTypeFor(value *yaml.Node, byKey bool) (list *schemaType, typed bool) {
+func (t typing) listTypeFor(value *yaml.Node, keyDecides bool) (list *schemaType, typed bool) {
 	if t.builtIn {
 		return t.typ, true
 	}
 	var r reader
 	for guess := t.typ; guess != nil; guess = guess.list.alternative {
 		typed = guess.resembles(&r, r.open(value))
-		if byKey && guess.identifies(value) && hasAnyField(value, guess.list.key) || !byKey && typed {
+		if keyDecides && guess.identifies(value) && hasAnyField(value, guess.list.key) || !keyDecides && typed {
 			return guess, typed
 		}
 	}
@@ -255,12 +255,12 @@ var partsTyping = typing{
 	builtIn: true,
 }
 
-// schema is the generated table with the corrections applied.
+// schemaTable is the generated table with the corrections applied.
 //
 // A line of kindTable is an apiVersion and the type of one kind. A line of typeTable is an object
 // type and its fields, each as name:type. A type may start with [] for a list or {} for a map, and
 // may end in ! if the field is required, =text for its default, or @a,b for the key of a list.
-type schema struct {
+type schemaTable struct {
 	types       map[string]*schemaType
 	kinds       map[yaml.TypeMeta]*schemaType
 	groupKinds  map[groupKind]bool // Every kind, both with its group and with none.
@@ -268,8 +268,8 @@ type schema struct {
 }
 
 // loadSchema reads the tables on first use, so that importing the package costs nothing.
-var loadSchema = sync.OnceValue(func() *schema {
-	s := &schema{
+var loadSchema = sync.OnceValue(func() *schemaTable {
+	s := &schemaTable{
 		types: map[string]*schemaType{
 			"any": {kind: anyType}, "string": {kind: stringType}, "bytes": {kind: bytesType}, "int": {kind: intType},
 			"bool": {kind: boolType}, "intOrString": {kind: intOrStringType}, "quantity": {kind: quantityType},
@@ -300,7 +300,7 @@ var loadSchema = sync.OnceValue(func() *schema {
 })
 
 // typeOf returns the type that the table's notation stands for. Each list is a type of its own.
-func (s *schema) typeOf(notation string) *schemaType {
+func (s *schemaTable) typeOf(notation string) *schemaType {
 	if element, ok := strings.CutPrefix(notation, "[]"); ok {
 		return &schemaType{kind: listType, element: s.typeOf(element)}
 	}
@@ -315,7 +315,7 @@ func (s *schema) typeOf(notation string) *schemaType {
 	return t
 }
 
-func (s *schema) parseField(word string) schemaField {
+func (s *schemaTable) parseField(word string) schemaField {
 	name, notation, _ := strings.Cut(word, ":")
 	notation, fallback, hasDefault := strings.Cut(notation, "=")
 	notation, key, hasKey := strings.Cut(notation, "@")
@@ -339,12 +339,12 @@ func keyOf(names ...string) (paths [][]string) {
 }
 
 // fieldNamed finds a field by the corrections' notation: a type, a space and a field.
-func (s *schema) fieldNamed(notation string) *schemaField {
+func (s *schemaTable) fieldNamed(notation string) *schemaField {
 	owner, name, _ := strings.Cut(notation, " ")
 	return s.types[owner].field(name)
 }
 
-func (s *schema) correct() {
+func (s *schemaTable) correct() {
 	for notation, traits := range listCorrections {
 		t := s.fieldNamed(notation).typ
 		if traits.key == nil {
@@ -370,7 +370,7 @@ func (s *schema) correct() {
 	}
 }
 
-func (s *schema) nameLists() {
+func (s *schemaTable) nameLists() {
 	for name, owners := range listsByName {
 		for i := len(owners) - 1; i >= 0; i-- {
 			guess := *s.types[owners[i]].child(name)

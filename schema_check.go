@@ -12,54 +12,54 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 )
 
-// token returns a string that two nodes share exactly when Kubernetes reads them as the same data
+// fingerprint returns a string that two nodes share exactly when Kubernetes reads them as the same data
 // of type t. It is the package's one definition of equality: quoting, key order and aliases do not
 // count, an absent field equals its default, and quantities are compared as amounts.
-func (t *schemaType) token(r *reader, v view) string {
+func (t *schemaType) fingerprint(r *reader, v view) string {
 	if v.shape().isCollection() {
-		buffer := append(make([]byte, 0, 128), nullToken...)
-		return string(t.appendToken(buffer, r, v))
+		buffer := append(make([]byte, 0, 128), nullFingerprint...)
+		return string(t.appendFingerprint(buffer, r, v))
 	}
 	if t.is(quantityType) {
 		if amount := parseQuantity(v.node); amount != nil {
-			return nullToken + amount.String()
+			return nullFingerprint + amount.String()
 		}
 	}
-	return scalarToken(v.node)
+	return scalarFingerprint(v.node)
 }
 
-// valueToken is the token of one of an operation's values.
-func (t *schemaType) valueToken(value *yaml.Node) string {
+// valueFingerprint is the fingerprint of one of an operation's values.
+func (t *schemaType) valueFingerprint(value *yaml.Node) string {
 	var r reader
-	return t.token(&r, r.open(value))
+	return t.fingerprint(&r, r.open(value))
 }
 
-func (t *schemaType) appendToken(b []byte, r *reader, v view) []byte {
+func (t *schemaType) appendFingerprint(b []byte, r *reader, v view) []byte {
 	switch v.shape() {
-	case list:
+	case listShape:
 		b = append(b, '[')
 		for i := range v.elements() {
-			b = t.elementType().appendToken(b, r, r.element(v, i))
+			b = t.elementType().appendFingerprint(b, r, r.element(v, i))
 		}
 		return append(b, ']')
-	case mapping:
+	case mappingShape:
 		fields := r.fields(v)
-		slices.SortFunc(fields, func(a, b field) int { return strings.Compare(a.name, b.name) })
+		slices.SortFunc(fields, func(a, b mapField) int { return strings.Compare(a.name, b.name) })
 		b = append(b, '{')
 		for i := range fields {
 			if f := &fields[i]; !t.field(f.name).isDefault(f.value.node) {
 				b = appendCounted(b, f.name)
-				b = t.child(f.name).appendToken(b, r, f.value)
+				b = t.child(f.name).appendFingerprint(b, r, f.value)
 			}
 		}
 		return append(b, '}')
 	default:
-		return appendCounted(b, t.token(r, v))
+		return appendCounted(b, t.fingerprint(r, v))
 	}
 }
 
 func (f *schemaField) isDefault(value *yaml.Node) bool {
-	return f != nil && f.fallback != nil && shapeOf(value) == scalar && scalarToken(value) == f.fallback.Value
+	return f != nil && f.fallback != nil && shapeOf(value) == scalarShape && scalarFingerprint(value) == f.fallback.Value
 }
 
 func appendCounted(b []byte, text string) []byte {
@@ -79,7 +79,7 @@ var quantityScales = map[string]string{
 // parseQuantity returns the amount that a scalar such as 500m or 1Gi stands for, or nil.
 // The parser in k8s.io/apimachinery would bring importers more modules.
 func parseQuantity(n *yaml.Node) *big.Rat {
-	if shapeOf(n) != scalar || len(n.Value) > 64 {
+	if shapeOf(n) != scalarShape || len(n.Value) > 64 {
 		return nil
 	}
 	parts := quantitySyntax.FindStringSubmatch(canonical(n))
@@ -115,9 +115,9 @@ func (t *schemaType) rivals(name string) (rivals []string) {
 // It does not count null, an empty string or an empty list.
 func isSet(n *yaml.Node) bool {
 	switch shapeOf(n) {
-	case null:
+	case nullShape:
 		return false
-	case scalar:
+	case scalarShape:
 		return n.Value != ""
 	default:
 		return n.Kind == yaml.MappingNode || len(n.Content) > 0
@@ -169,10 +169,10 @@ func (t *schemaType) violation(r *reader, object view) string {
 
 func exceedsLimits(r *reader, resources view) bool {
 	requests, limits := r.lookup(resources, "requests"), r.lookup(resources, "limits")
-	if requests.shape() != mapping || limits.shape() != mapping {
+	if requests.shape() != mappingShape || limits.shape() != mappingShape {
 		return false
 	}
-	return slices.ContainsFunc(r.fields(requests), func(f field) bool {
+	return slices.ContainsFunc(r.fields(requests), func(f mapField) bool {
 		limit := parseQuantity(r.lookup(limits, f.name).node)
 		request := parseQuantity(f.value.node)
 		return request != nil && limit != nil && request.Cmp(limit) > 0

@@ -33,7 +33,7 @@ type objectTraits struct {
 	// onlyWith names the fields that are valid only while another field has a certain text.
 	onlyWith map[string]fieldText
 	// invalid is the combinations that validation refuses.
-	invalid []filter
+	invalid []condition
 	// withinLimits is set if the quantities under "requests" may not exceed those under "limits".
 	withinLimits bool
 	// ownsHostPorts is set if no two ports under "containers" may take the same port of the host.
@@ -43,8 +43,8 @@ type objectTraits struct {
 type fieldText struct{ field, text string }
 
 var (
-	arguments    = listTraits{converts: true, merge: mergeArguments}
-	command      = listTraits{converts: true, merge: mergeWhole}
+	argumentList = listTraits{converts: true, merge: mergeArguments}
+	commandList  = listTraits{converts: true, merge: mergeWhole}
 	policyList   = listTraits{emptyIsAll: true}
 	keyedByName  = listTraits{key: keyOf("name")}
 	keyedByPath  = listTraits{key: keyOf("path")}
@@ -55,13 +55,13 @@ var (
 // listCorrections are by type and field. A key here takes the place of the generated one.
 // Those of a container hold for an ephemeral container too.
 var listCorrections = map[string]listTraits{
-	"core.Container args":         arguments,
-	"core.Container command":      command,
+	"core.Container args":         argumentList,
+	"core.Container command":      commandList,
 	"core.Container env":          {expands: true},
 	"core.Container envFrom":      {merge: mergeJoin},
 	"core.Container ports":        {uniqueNames: true},
 	"core.Container resizePolicy": {key: keyOf("resourceName")},
-	"core.ExecAction command":     command,
+	"core.ExecAction command":     commandList,
 
 	"core.PodSecurityContext supplementalGroups": {converts: true},
 	"core.PodSecurityContext sysctls":            keyedByName,
@@ -96,7 +96,7 @@ var listCorrections = map[string]listTraits{
 var objectCorrections = map[string]objectTraits{
 	"core.AppArmorProfile":              localProfile,
 	"core.ClusterTrustBundleProjection": {oneOf: "name signerName+labelSelector"},
-	"core.Container": {invalid: []filter{
+	"core.Container": {invalid: []condition{
 		{fieldIs("volumeMounts.mountPropagation", "Bidirectional"), fieldIsNot("securityContext.privileged", "true")},
 	}},
 	"core.DownwardAPIVolumeFile": {oneOf: "fieldRef resourceFieldRef"},
@@ -111,19 +111,19 @@ var objectCorrections = map[string]objectTraits{
 	"core.Probe":                 {oneOf: "exec httpGet tcpSocket grpc"},
 	"core.ResourceRequirements":  {withinLimits: true},
 	"core.SeccompProfile":        localProfile,
-	"core.SecurityContext": {invalid: []filter{
+	"core.SecurityContext": {invalid: []condition{
 		{fieldIs("allowPrivilegeEscalation", "false"), fieldIs("privileged", "true")},
 		{fieldIs("allowPrivilegeEscalation", "false"), fieldIs("capabilities.add", "CAP_SYS_ADMIN")},
 	}},
 	"core.Toleration": {
 		onlyWith: map[string]fieldText{"tolerationSeconds": {"effect", "NoExecute"}},
-		invalid:  []filter{{fieldIs("operator", "Exists"), fieldMatches("value", ".+")}},
+		invalid:  []condition{{fieldIs("operator", "Exists"), fieldMatches("value", ".+")}},
 	},
 	"core.Volume": {oneOf: `awsElasticBlockStore azureDisk azureFile cephfs cinder configMap csi downwardAPI
 		emptyDir ephemeral fc flexVolume flocker gcePersistentDisk gitRepo glusterfs hostPath image iscsi nfs
 		persistentVolumeClaim photonPersistentDisk portworxVolume projected quobyte rbd scaleIO secret
 		storageos vsphereVolume`},
-	"core.VolumeMount": {oneOf: "subPath subPathExpr", invalid: []filter{
+	"core.VolumeMount": {oneOf: "subPath subPathExpr", invalid: []condition{
 		{fieldMatches("recursiveReadOnly", "Enabled|IfPossible"), fieldIsNot("readOnly", "true")},
 		{fieldMatches("recursiveReadOnly", "Enabled|IfPossible"), fieldMatches("mountPropagation", "HostToContainer|Bidirectional")},
 	}},

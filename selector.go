@@ -36,9 +36,9 @@ type SelectorOption interface {
 	narrow(*Selector) error
 }
 
-type selectorOption func(*Selector) error
+type selectorOptionFunc func(*Selector) error
 
-func (o selectorOption) narrow(s *Selector) error { return o(s) }
+func (o selectorOptionFunc) narrow(s *Selector) error { return o(s) }
 
 // NewSelector returns the Selector that meets all of opts. Its error is an [*Error].
 func NewSelector(opts ...SelectorOption) (Selector, error) {
@@ -95,7 +95,7 @@ func Annotations(selector string) SelectorOption { return clause{annotationsFiel
 // Where matches the resources for which test returns true. It is asked last, and sees the result of
 // earlier operations. The test must only read the node, and may be called from several goroutines.
 func Where(test func(*yaml.RNode) bool) SelectorOption {
-	return selectorOption(func(s *Selector) error {
+	return selectorOptionFunc(func(s *Selector) error {
 		if test == nil {
 			return errors.New("the test given to Where is nil")
 		}
@@ -106,7 +106,7 @@ func Where(test func(*yaml.RNode) bool) SelectorOption {
 
 // FromKustomize matches what a kustomize target matches.
 func FromKustomize(target types.Selector) SelectorOption {
-	return selectorOption(func(s *Selector) error {
+	return selectorOptionFunc(func(s *Selector) error {
 		return s.add([]SelectorOption{
 			Group(target.Group), Version(target.Version), Kind(target.Kind), Name(target.Name),
 			Namespace(target.Namespace), Labels(target.LabelSelector), Annotations(target.AnnotationSelector),
@@ -440,5 +440,5 @@ func (res *resource) wraps() (implied yaml.TypeMeta, ok bool) {
 
 // isEncrypted reports whether SOPS has sealed a document with a checksum.
 func isEncrypted(r *reader, document view) bool {
-	return r.lookup(document, "sops", "mac").shape() != null
+	return r.lookup(document, "sops", "mac").shape() != nullShape
 }

@@ -20,8 +20,8 @@ type Document struct {
 	text      []byte
 	root      *yaml.Node // Nil if there is only white space and comments.
 	json      bool
-	source    *source // Nil until it is needed.
-	lineBreak string  // For new lines, if the text has none to follow. May be empty.
+	source    *sourceText // Nil until it is needed.
+	lineBreak string      // For new lines, if the text has none to follow. May be empty.
 
 	lent atomic.Bool // Node has been called, so the root may have been changed.
 }
@@ -170,7 +170,7 @@ func sameMeaning(read, written *yaml.Node, isKey bool) bool {
 	case isKey && read.Value == written.Value: // JSON has only strings as keys.
 		return isMergeKey(read) == isMergeKey(written)
 	}
-	return scalarToken(read) == scalarToken(written)
+	return scalarFingerprint(read) == scalarFingerprint(written)
 }
 
 // sameParse reports whether a node is still as the parser made it.
@@ -184,7 +184,7 @@ func sameParse(a, b *yaml.Node, _ bool) bool {
 var parserPrefix = regexp.MustCompile(`^yaml: (line \d+: )?`)
 
 // syntaxError gives a parser's error its line and, where it can, its cause.
-func syntaxError(s *source, err error) *Error {
+func syntaxError(s *sourceText, err error) *Error {
 	line := s.faultyLine(err)
 	switch message := err.Error(); {
 	case strings.Contains(message, "unknown anchor"):
@@ -199,7 +199,7 @@ func syntaxError(s *source, err error) *Error {
 
 // lineFeed is an io.Reader of the first lines of a source.
 type lineFeed struct {
-	source      *source
+	source      *sourceText
 	count, read int
 	current     []byte
 }
@@ -219,7 +219,7 @@ func (f *lineFeed) Read(p []byte) (int, error) {
 
 // parseJSON turns valid JSON into nodes, in its key order. With a source, they get their positions.
 // The YAML parser cannot stand in, since it refuses \/ and surrogate pairs.
-func parseJSON(text []byte, positions *source) (*yaml.Node, error) {
+func parseJSON(text []byte, positions *sourceText) (*yaml.Node, error) {
 	p := jsonReader{text: text, positions: positions}
 	if positions != nil {
 		p.offset = positions.lineStarts[0]
@@ -231,7 +231,7 @@ func parseJSON(text []byte, positions *source) (*yaml.Node, error) {
 // jsonReader relies on encoding/json to have validated the text, and to unquote strings.
 type jsonReader struct {
 	text      []byte
-	positions *source
+	positions *sourceText
 	offset    int
 	err       error
 

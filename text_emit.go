@@ -204,7 +204,7 @@ func (w *emitter) flowNode(n *yaml.Node, indent string) {
 func (w *emitter) flowCollection(n *yaml.Node, brackets, pad, indent string) {
 	first, between, last := pad, w.flow.comma+w.flow.afterComma, pad
 	// KYAML writes a list of mappings as "[{", "}, {" and "}]".
-	cuddles := w.flow.trailingComma && w.flow.valueQuote != 0 && n.Kind == yaml.SequenceNode && holdsOnly(n.Content, mapping)
+	cuddles := w.flow.trailingComma && w.flow.valueQuote != 0 && n.Kind == yaml.SequenceNode && holdsOnly(n.Content, mappingShape)
 	if w.flow.expand && !cuddles {
 		last = w.eol + indent
 		indent += w.flow.indent

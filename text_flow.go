@@ -171,7 +171,7 @@ type flowSurvey struct {
 	pads             map[yaml.Kind]string
 }
 
-func (f *flowSurvey) visit(s *source, n *yaml.Node) {
+func (f *flowSurvey) visit(s *sourceText, n *yaml.Node) {
 	if len(n.Content) == 0 || !s.hasBrackets(n) {
 		return
 	}

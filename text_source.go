@@ -16,8 +16,8 @@ const byteOrderMark = "\ufeff"
 // span is a stretch of a text.
 type span struct{ from, to int }
 
-// source is the text of one document. It turns the parser's lines and columns into byte offsets.
-type source struct {
+// sourceText is the text of one document. It turns the parser's lines and columns into byte offsets.
+type sourceText struct {
 	text       []byte
 	lineStarts []int      // By line, from 0.
 	wide       []wideRune // Columns count characters, so these make them differ from offsets.
@@ -29,8 +29,8 @@ type wideRune struct {
 	extra int // The bytes beyond one for each character, from the start of the text to there.
 }
 
-func newSource(text []byte) *source {
-	s := &source{text: text, lineStarts: make([]int, 1, bytes.Count(text, []byte("\n"))+2)}
+func newSource(text []byte) *sourceText {
+	s := &sourceText{text: text, lineStarts: make([]int, 1, bytes.Count(text, []byte("\n"))+2)}
 	if bytes.HasPrefix(text, []byte(byteOrderMark)) {
 		s.lineStarts[0] = len(byteOrderMark)
 	}
@@ -47,7 +47,7 @@ func newSource(text []byte) *source {
 }
 
 // noteWideRunes looks at the characters of one line that are not ASCII. For the parser, three of them end a line too.
-func (s *source) noteWideRunes(from, to int) {
+func (s *sourceText) noteWideRunes(from, to int) {
 	for i := from; i < to; i++ {
 		if s.text[i] < utf8.RuneSelf {
 			continue
@@ -81,7 +81,7 @@ func breakLength(text []byte) int {
 }
 
 // characters is the number of characters before an offset.
-func (s *source) characters(offset int) int {
+func (s *sourceText) characters(offset int) int {
 	before := sort.Search(len(s.wide), func(i int) bool { return s.wide[i].end > offset })
 	if before == 0 {
 		return offset
@@ -90,7 +90,7 @@ func (s *source) characters(offset int) int {
 }
 
 // offset returns where n starts, with its anchor and tag.
-func (s *source) offset(n *yaml.Node) int {
+func (s *sourceText) offset(n *yaml.Node) int {
 	if n.Line < 1 || n.Line > len(s.lineStarts) {
 		return len(s.text)
 	}
@@ -103,13 +103,13 @@ func (s *source) offset(n *yaml.Node) int {
 }
 
 // setPosition is the reverse of offset.
-func (s *source) setPosition(n *yaml.Node, offset int) {
+func (s *sourceText) setPosition(n *yaml.Node, offset int) {
 	line := s.lineOf(offset)
 	n.Line = line + 1
 	n.Column = s.characters(offset) - s.characters(s.lineStarts[line]) + 1
 }
 
-func (s *source) lineOf(offset int) int {
+func (s *sourceText) lineOf(offset int) int {
 	line, exact := slices.BinarySearch(s.lineStarts, offset)
 	if exact {
 		return line
@@ -117,14 +117,14 @@ func (s *source) lineOf(offset int) int {
 	return max(line-1, 0)
 }
 
-func (s *source) sameLine(a, b int) bool { return s.lineOf(a) == s.lineOf(b) }
+func (s *sourceText) sameLine(a, b int) bool { return s.lineOf(a) == s.lineOf(b) }
 
-func (s *source) lineStart(offset int) int { return s.lineStarts[s.lineOf(offset)] }
+func (s *sourceText) lineStart(offset int) int { return s.lineStarts[s.lineOf(offset)] }
 
-func (s *source) column(offset int) int { return offset - s.lineStart(offset) }
+func (s *sourceText) column(offset int) int { return offset - s.lineStart(offset) }
 
 // nextLine returns the start of the line after the one that holds offset, or the end of the text.
-func (s *source) nextLine(offset int) int {
+func (s *sourceText) nextLine(offset int) int {
 	if next := s.lineOf(offset) + 1; next < len(s.lineStarts) {
 		return s.lineStarts[next]
 	}
@@ -132,7 +132,7 @@ func (s *source) nextLine(offset int) int {
 }
 
 // lineEnd returns the offset of the break that ends a line, or the end of the text.
-func (s *source) lineEnd(offset int) int {
+func (s *sourceText) lineEnd(offset int) int {
 	start := s.lineStart(offset)
 	return start + len(trimBreak(s.text[start:s.nextLine(offset)]))
 }
@@ -150,7 +150,7 @@ func endsInBreak(text []byte) bool { return len(trimBreak(text)) < len(text) }
 
 // lineBreakAt returns the break of the line that holds offset or, if that has none, of the one
 // before. It returns "" if neither is CR, LF or both.
-func (s *source) lineBreakAt(offset int) string {
+func (s *sourceText) lineBreakAt(offset int) string {
 	for _, at := range [...]int{offset, max(s.lineStart(offset)-1, 0)} {
 		switch string(s.text[s.lineEnd(at):s.nextLine(at)]) {
 		case "\n":
@@ -165,7 +165,7 @@ func (s *source) lineBreakAt(offset int) string {
 }
 
 // at returns the byte at offset, or 0 past the end.
-func (s *source) at(offset int) byte {
+func (s *sourceText) at(offset int) byte {
 	if offset >= len(s.text) {
 		return 0
 	}
@@ -180,33 +180,33 @@ func skipBlanks(text []byte, offset int) int {
 }
 
 // indentation returns the white space at the start of the line that holds offset.
-func (s *source) indentation(offset int) string {
+func (s *sourceText) indentation(offset int) string {
 	start := s.lineStart(offset)
 	return string(s.text[start:skipBlanks(s.text, start)])
 }
 
 // leadingSpaces counts the spaces at the start of the line that holds offset.
-func (s *source) leadingSpaces(offset int) int {
+func (s *sourceText) leadingSpaces(offset int) int {
 	line := s.text[s.lineStart(offset):]
 	return len(line) - len(bytes.TrimLeft(line, " "))
 }
 
 // startsLine reports whether only white space stands before offset on its line.
-func (s *source) startsLine(offset int) bool {
+func (s *sourceText) startsLine(offset int) bool {
 	return skipBlanks(s.text, s.lineStart(offset)) >= offset
 }
 
 // restIsBlank and restIsComment are about the rest of the line from offset.
-func (s *source) restIsBlank(offset int) bool {
+func (s *sourceText) restIsBlank(offset int) bool {
 	offset = skipBlanks(s.text, offset)
 	return offset >= len(s.text) || breakLength(s.text[offset:]) > 0
 }
 
-func (s *source) restIsComment(offset int) bool { return s.at(skipBlanks(s.text, offset)) == '#' }
+func (s *sourceText) restIsComment(offset int) bool { return s.at(skipBlanks(s.text, offset)) == '#' }
 
 // commentsAbove returns the start of the comment lines directly above the line that holds offset,
 // or of that line itself. It takes no line that starts before limit.
-func (s *source) commentsAbove(offset, limit int) int {
+func (s *sourceText) commentsAbove(offset, limit int) int {
 	line := s.lineOf(offset)
 	for line > 0 && s.lineStarts[line-1] >= limit && s.restIsComment(s.lineStarts[line-1]) {
 		line--
@@ -337,7 +337,7 @@ func isEmptyScalar(n *yaml.Node) bool {
 func isMissing(n *yaml.Node) bool { return isEmptyScalar(n) && n.Anchor == "" && n.Style == 0 }
 
 // contentStart returns the offset of n after its anchor and tag.
-func (s *source) contentStart(n *yaml.Node) int {
+func (s *sourceText) contentStart(n *yaml.Node) int {
 	offset := s.offset(n)
 	hasTag := n.Style&yaml.TaggedStyle != 0 || s.mayHaveBareTag(n)
 	hasAnchor := n.Anchor != ""
@@ -359,7 +359,7 @@ func (s *source) contentStart(n *yaml.Node) int {
 
 // mayHaveBareTag is about the tag "!", which leaves no trace in the node. After an empty scalar or at
 // the start of a block mapping, a tag may be that of the next key instead.
-func (s *source) mayHaveBareTag(n *yaml.Node) bool {
+func (s *sourceText) mayHaveBareTag(n *yaml.Node) bool {
 	startsWithTag := s.at(s.offset(n)) == '!'
 	if isBlockCollection(n) {
 		return startsWithTag && s.offset(n.Content[0]) > s.offset(n)
@@ -368,7 +368,7 @@ func (s *source) mayHaveBareTag(n *yaml.Node) bool {
 }
 
 // end returns the offset after the last character of n.
-func (s *source) end(n *yaml.Node) int {
+func (s *sourceText) end(n *yaml.Node) int {
 	switch {
 	case n.Kind == yaml.AliasNode:
 		return s.offset(n) + len("*") + len(n.Value)
@@ -389,7 +389,7 @@ func (s *source) end(n *yaml.Node) int {
 }
 
 // hasBrackets is false for a block collection, and for the mapping in [key: value].
-func (s *source) hasBrackets(n *yaml.Node) bool {
+func (s *sourceText) hasBrackets(n *yaml.Node) bool {
 	if isBlockCollection(n) || !shapeOf(n).isCollection() || n.Kind == yaml.AliasNode {
 		return false
 	}
@@ -401,7 +401,7 @@ func (s *source) hasBrackets(n *yaml.Node) bool {
 }
 
 // entryEnd is end for an element, or for a key and its value.
-func (s *source) entryEnd(entry []*yaml.Node) int {
+func (s *sourceText) entryEnd(entry []*yaml.Node) int {
 	if len(entry) == 2 && isMissing(entry[1]) {
 		end, hasColon := s.colonEnd(entry[0])
 		if !hasColon || s.at(s.offset(entry[1])) != '!' {
@@ -412,7 +412,7 @@ func (s *source) entryEnd(entry []*yaml.Node) int {
 }
 
 // colonEnd returns the offset after the colon of a key or, if it has none, after the key.
-func (s *source) colonEnd(key *yaml.Node) (offset int, found bool) {
+func (s *sourceText) colonEnd(key *yaml.Node) (offset int, found bool) {
 	end := s.end(key)
 	if next := skipFiller(s.text, end); s.at(next) == ':' {
 		return next + 1, true
@@ -420,7 +420,7 @@ func (s *source) colonEnd(key *yaml.Node) (offset int, found bool) {
 	return end, false
 }
 
-func (s *source) scalarEnd(n *yaml.Node) int {
+func (s *sourceText) scalarEnd(n *yaml.Node) int {
 	start := s.contentStart(n)
 	switch {
 	case start >= len(s.text):
@@ -450,7 +450,7 @@ func trimBreakString(text string) string { return text[:len(trimBreak([]byte(tex
 
 // matchText returns the offset after the value of a plain or block scalar.
 // The two differ only in their white space.
-func (s *source) matchText(offset int, value string) int {
+func (s *sourceText) matchText(offset int, value string) int {
 	for i := 0; i < len(value) && offset < len(s.text); {
 		if c := value[i]; c == s.text[offset] && c > ' ' && c != 0xC2 && c != 0xE2 {
 			i++
@@ -478,7 +478,7 @@ func lastLeaf(n *yaml.Node) *yaml.Node {
 }
 
 // blockHeader returns the indicators that open the block scalar n, such as "|-", and their offset.
-func (s *source) blockHeader(n *yaml.Node) (header string, offset int) {
+func (s *sourceText) blockHeader(n *yaml.Node) (header string, offset int) {
 	offset = s.contentStart(n)
 	end := offset + 1
 	for strings.IndexByte("+-123456789", s.at(end)) >= 0 {
@@ -488,7 +488,7 @@ func (s *source) blockHeader(n *yaml.Node) (header string, offset int) {
 }
 
 // blockIndent returns the indentation of the lines of the block scalar n, or 0 if it has no text.
-func (s *source) blockIndent(n *yaml.Node) int {
+func (s *sourceText) blockIndent(n *yaml.Node) int {
 	body := strings.TrimLeft(n.Value, whiteSpace)
 	if body == "" {
 		return 0
@@ -509,7 +509,7 @@ type blockEntry struct {
 }
 
 // blockEntries finds the entries of n. The first one's comments do not start before limit.
-func (s *source) blockEntries(n *yaml.Node, limit int) []blockEntry {
+func (s *sourceText) blockEntries(n *yaml.Node, limit int) []blockEntry {
 	entries := make([]blockEntry, entryCount(n))
 	start := s.contentStart(n)
 	column := s.column(start)
@@ -531,7 +531,7 @@ func (s *source) blockEntries(n *yaml.Node, limit int) []blockEntry {
 }
 
 // indentedComments returns the line after the comments from line on that are indented past column.
-func (s *source) indentedComments(line, column int) (end int) {
+func (s *sourceText) indentedComments(line, column int) (end int) {
 	for end = line; line < len(s.text); line = s.nextLine(line) {
 		if s.restIsComment(line) && s.leadingSpaces(line) > column {
 			end = s.nextLine(line)
@@ -543,11 +543,11 @@ func (s *source) indentedComments(line, column int) (end int) {
 }
 
 // hasComment looks at a stretch of the source that holds no scalar.
-func (s *source) hasComment(from, to int) bool { return slices.Contains(s.text[from:to], '#') }
+func (s *sourceText) hasComment(from, to int) bool { return slices.Contains(s.text[from:to], '#') }
 
 // comments finds the comments in a stretch of the source that holds no scalar.
 // Each offset is that of the white space before the #.
-func (s *source) comments(from, to int) (offsets []int) {
+func (s *sourceText) comments(from, to int) (offsets []int) {
 	for offset := from; offset < to; offset++ {
 		switch s.text[offset] {
 		case '!':
@@ -585,7 +585,7 @@ type flowLayout struct {
 	end       int // The offset after the closing bracket.
 }
 
-func (s *source) flowLayout(n *yaml.Node) flowLayout {
+func (s *sourceText) flowLayout(n *yaml.Node) flowLayout {
 	l := flowLayout{entries: make([]flowEntry, entryCount(n)), end: s.end(n)}
 	l.opening, l.commented = s.throughComment(s.contentStart(n) + 1)
 	l.tail = l.opening
@@ -609,7 +609,7 @@ func (s *source) flowLayout(n *yaml.Node) flowLayout {
 }
 
 // throughComment returns the end of the line if it has only filler from offset on, or else offset.
-func (s *source) throughComment(offset int) (end int, commented bool) {
+func (s *sourceText) throughComment(offset int) (end int, commented bool) {
 	commented = s.restIsComment(offset)
 	if commented || s.restIsBlank(offset) {
 		return s.lineEnd(offset), commented
@@ -618,7 +618,7 @@ func (s *source) throughComment(offset int) (end int, commented bool) {
 }
 
 // endsOpen reports whether an entry ends in a colon or a tag, which needs white space after it.
-func (s *source) endsOpen(entry []*yaml.Node) bool {
+func (s *sourceText) endsOpen(entry []*yaml.Node) bool {
 	last := entry[len(entry)-1]
 	switch {
 	case last.Kind == yaml.MappingNode && !s.hasBrackets(last):
@@ -632,7 +632,7 @@ func (s *source) endsOpen(entry []*yaml.Node) bool {
 
 // findExpansion decides whether new collections get a line for each entry. They follow the last
 // collection beside them or, in JSON and KYAML, the one that they are in.
-func (s *source) findExpansion(style *flowStyle, around []*yaml.Node) {
+func (s *sourceText) findExpansion(style *flowStyle, around []*yaml.Node) {
 	around = slices.DeleteFunc(slices.Clone(around), func(n *yaml.Node) bool { return len(n.Content) == 0 })
 	if len(around) == 0 {
 		return
@@ -664,7 +664,7 @@ func (s *source) findExpansion(style *flowStyle, around []*yaml.Node) {
 }
 
 // lines returns the text from one line up to another. They count from 0.
-func (s *source) lines(from, to int) []byte {
+func (s *sourceText) lines(from, to int) []byte {
 	offset := func(line int) int {
 		if line >= len(s.lineStarts) {
 			return len(s.text)
@@ -675,7 +675,7 @@ func (s *source) lines(from, to int) []byte {
 }
 
 // hint names the slips, in or just before a line, that the parser's words leave obscure.
-func (s *source) hint(line int) string {
+func (s *sourceText) hint(line int) string {
 	switch last := s.lines(line-1, line); {
 	case bytes.HasPrefix(bytes.TrimLeft(last, " "), []byte("\t")):
 		return "; indent with spaces, not tabs"
@@ -689,7 +689,7 @@ func (s *source) hint(line int) string {
 
 // faultyLine returns the first line with which the text fails as it does. The parser's own
 // message has the line where the enclosing block starts, or none.
-func (s *source) faultyLine(err error) int {
+func (s *sourceText) faultyLine(err error) int {
 	for line := 0; errors.Is(err, errNotUTF8); line++ {
 		if !utf8.Valid(s.lines(line, line+1)) {
 			return line + 1
@@ -717,8 +717,8 @@ func (s *source) faultyLine(err error) int {
 	return line
 }
 
-func (s *source) newStringCursor(n *yaml.Node, column int) *stringCursor {
-	c := &stringCursor{source: s, node: n, indent: column + 2, offset: s.contentStart(n) + 1}
+func (s *sourceText) newStringCursor(n *yaml.Node, column int) *stringCursor {
+	c := &stringCursor{sourceText: s, node: n, indent: column + 2, offset: s.contentStart(n) + 1}
 	if isBlockScalar(n) {
 		c.indent = s.blockIndent(n)
 		c.nextBlockLine()
@@ -728,7 +728,7 @@ func (s *source) newStringCursor(n *yaml.Node, column int) *stringCursor {
 
 // stringCursor moves through the value of a quoted or block scalar and its source together.
 type stringCursor struct {
-	*source
+	*sourceText
 	node     *yaml.Node
 	indent   int // Of the scalar's lines.
 	offset   int // In the source.

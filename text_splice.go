@@ -12,7 +12,7 @@ import (
 // splicer turns an edited tree into byte edits of the document's text. It goes through the new text
 // in order, and either keeps a stretch of the source or adds text; what it does not keep is deleted.
 type splicer struct {
-	*source
+	*sourceText
 	draft *draft
 	json  bool
 	eol   string // The line break of the place being edited.
@@ -33,9 +33,9 @@ type splicer struct {
 
 // spliceDocument returns the edits that turn the text of d into that of the edited root.
 func spliceDocument(d *Document, edited *yaml.Node, changes *draft) ([]byteEdit, error) {
-	s := splicer{source: d.source, draft: changes, json: d.json, realEnd: len(d.text)}
-	if s.source == nil {
-		s.source = newSource(d.text)
+	s := splicer{sourceText: d.source, draft: changes, json: d.json, realEnd: len(d.text)}
+	if s.sourceText == nil {
+		s.sourceText = newSource(d.text)
 	}
 	s.eol = cmp.Or(s.lineBreakAt(len(d.text)), d.lineBreak, "\n")
 	// Block text is simplest to edit in whole lines, so it is lent a last line break.
@@ -583,7 +583,7 @@ func (s *splicer) flowStyle() flowStyle {
 		if !isBlockCollection(parent) {
 			around = append(around, parent)
 			survey.budget = 16
-			survey.visit(s.source, parent)
+			survey.visit(s.sourceText, parent)
 		}
 	}
 

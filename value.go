@@ -21,7 +21,7 @@ func toPattern(pattern any) (*yaml.Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	if shapeOf(n) == list || shapeOf(n) == mapping && len(n.Content) == 0 {
+	if shapeOf(n) == listShape || shapeOf(n) == mappingShape && len(n.Content) == 0 {
 		return nil, refuse(ErrWrongType, "a pattern is a scalar or an object with at least one field, not %s", jsonText(n))
 	}
 	return n, nil
@@ -45,7 +45,7 @@ func toNode(value any, omit fieldFilter) (n *yaml.Node, err error) {
 	}
 	var r reader
 	n = copyValue(&r, r.open(n))
-	if r.err == nil && shapeOf(n) == null {
+	if r.err == nil && shapeOf(n) == nullShape {
 		return nil, refuse(ErrWrongType, `null is not a value; write "null" or "" for text`)
 	}
 	return n, r.err
@@ -55,16 +55,16 @@ func toNode(value any, omit fieldFilter) (n *yaml.Node, err error) {
 func copyValue(r *reader, v view) *yaml.Node {
 	var out *yaml.Node
 	switch v.shape() {
-	case null:
+	case nullShape:
 		return newNull()
-	case scalar:
+	case scalarShape:
 		return copyScalar(r, v.node)
-	case list:
+	case listShape:
 		out = newList()
 		for i := range v.elements() {
 			out.Content = append(out.Content, copyValue(r, r.element(v, i)))
 		}
-	case mapping:
+	case mappingShape:
 		out = newMapping()
 		for _, f := range r.fields(v) {
 			key := newString(f.name, 0)
@@ -267,7 +267,7 @@ func (c conformer) elements(values []*yaml.Node, t typing, name string, ownKey b
 
 func (c conformer) element(value *yaml.Node, t typing, ownKey bool) (*yaml.Node, error) {
 	if t.typ.traits().converts {
-		if shapeOf(value) == scalar {
+		if shapeOf(value) == scalarShape {
 			return convertValue(value, t.typ.element)
 		}
 		if lacksQuotes(value) && !ownKey {
@@ -291,7 +291,7 @@ func (c conformer) element(value *yaml.Node, t typing, ownKey bool) (*yaml.Node,
 
 // lacksQuotes reports whether value looks like a word that YAML read as a mapping, such as "echo a: b".
 func lacksQuotes(value *yaml.Node) bool {
-	if shapeOf(value) != mapping || len(value.Content) != 2 {
+	if shapeOf(value) != mappingShape || len(value.Content) != 2 {
 		return false
 	}
 	key := value.Content[0].Value
@@ -299,13 +299,13 @@ func lacksQuotes(value *yaml.Node) bool {
 }
 
 func (c conformer) value(value *yaml.Node, t typing) (*yaml.Node, error) {
-	if t.builtIn && t.typ != nil && shapeOf(value) != null && !t.typ.kind.admits(value) {
+	if t.builtIn && t.typ != nil && shapeOf(value) != nullShape && !t.typ.kind.admits(value) {
 		return nil, wrongType(value, t.typ)
 	}
-	if shapeOf(value) == mapping {
+	if shapeOf(value) == mappingShape {
 		return c.object(value, t)
 	}
-	if shapeOf(value) != list {
+	if shapeOf(value) != listShape {
 		return value, nil
 	}
 	c.nested = true
@@ -347,9 +347,9 @@ func wrongType(value *yaml.Node, want *schemaType) error {
 	switch {
 	case want.is(listType):
 		advice = "write [" + jsonText(value) + "]"
-	case shapeOf(value) != scalar && want.is(stringType):
+	case shapeOf(value) != scalarShape && want.is(stringType):
 		advice = "quote it"
-	case shapeOf(value) != scalar:
+	case shapeOf(value) != scalarShape:
 	case want.is(stringType), want.is(bytesType), want.is(intOrStringType):
 		advice = fmt.Sprintf("write %q", text)
 	case want.is(boolType) && isBool:
@@ -395,7 +395,7 @@ func convertScalar(n *yaml.Node, t *schemaType) *yaml.Node {
 // checkParts refuses values that cannot be one part of a string, and takes the spaces off the rest.
 func checkParts(values []*yaml.Node, separator string) error {
 	for _, value := range values {
-		if shapeOf(value) != scalar || tagOf(value) != yaml.NodeTagString {
+		if shapeOf(value) != scalarShape || tagOf(value) != yaml.NodeTagString {
 			continue
 		}
 		value.Value = strings.TrimSpace(value.Value)

@@ -18,23 +18,23 @@ type walker struct {
 	op       *operation
 	rootType *schemaType // Of a built-in kind.
 	log      *[]Change   // Nil if nobody asks.
-	progress progress
+	progress walkProgress
 }
 
-// progress is how far an operation has come: not to a resource, to a step, or to a list.
-type progress int32
+// walkProgress is how far an operation has come: not to a resource, to a step, or to a list.
+type walkProgress int32
 
 const (
-	nothingSelected progress = 0
-	reachedList     progress = math.MaxInt32
+	nothingSelected walkProgress = 0
+	reachedList     walkProgress = math.MaxInt32
 )
 
 // stepsPassed is the progress of a walk whose first steps have found something.
-func stepsPassed(count int) progress { return progress(count + 1) }
+func stepsPassed(count int) walkProgress { return walkProgress(count + 1) }
 
 // descend walks on from the node that the step s has led to.
 func (w *walker) descend(s *step, at place, rest []*step) (*yaml.Node, error) {
-	if at.shape() != null {
+	if at.shape() != nullShape {
 		w.progress = max(w.progress, stepsPassed(s.number+1))
 	} else if s.mustExist {
 		return nil, at.locate(w.reader, nil)
@@ -61,31 +61,31 @@ func (w *walker) walk(at *place, steps []*step) (edited *yaml.Node, err error) {
 
 // wantedShape returns the shape of the node that a step starts from. Where a step can start from
 // a mapping or a list, it takes a list unless it finds a mapping that it can use.
-func wantedShape(at *place, s *step) shape {
+func wantedShape(at *place, s *step) nodeShape {
 	switch {
 	case s.kind.onString != nil:
-		return scalar
+		return scalarShape
 	case s.kind.onList == nil:
-		return mapping
+		return mappingShape
 	case s.kind.onMapping == nil:
-		return list
+		return listShape
 	}
-	usable := at.shape() == mapping
+	usable := at.shape() == mappingShape
 	if s.filter != nil { // On a mapping, it is a condition, and cannot create anything.
-		isAbsentObject := at.shape() == null && at.builtIn && at.typ.is(objectType)
+		isAbsentObject := at.shape() == nullShape && at.builtIn && at.typ.is(objectType)
 		usable = (usable || isAbsentObject) && !s.creates
 	} else if s.creates { // In {}, a [*]? would have to make up a key.
 		usable = usable && len(at.node.Content) > 0
 	}
 	if usable {
-		return mapping
+		return mappingShape
 	}
-	return list
+	return listShape
 }
 
 func (w *walker) take(at *place, s *step, rest []*step) (*yaml.Node, error) {
 	has, want := at.shape(), wantedShape(at, s)
-	if has != want && has != null {
+	if has != want && has != nullShape {
 		if s.mustExist {
 			return nil, nil
 		}
@@ -93,20 +93,20 @@ func (w *walker) take(at *place, s *step, rest []*step) (*yaml.Node, error) {
 	}
 
 	switch want {
-	case scalar:
+	case scalarShape:
 		return s.kind.onString(w, *at, s, rest)
-	case mapping:
+	case mappingShape:
 		return s.kind.onMapping(w, *at, s, rest)
 	default:
 		return s.kind.onList(w, *at, s, rest)
 	}
 }
 
-func wrongShape(has, want shape) error {
+func wrongShape(has, want nodeShape) error {
 	advice := "fix the path, or narrow the target"
-	if has == scalar {
+	if has == scalarShape {
 		advice += `; for a list held in a string, add .yaml(), .json() or .split(",")`
-	} else if has == list && want == mapping {
+	} else if has == listShape && want == mappingShape {
 		advice = "choose its elements with [0], [*] or [name=...]"
 	}
 	return refuse(ErrWrongType, "expected %s, found %s; %s", want, has, advice)
@@ -124,14 +124,14 @@ func checkStep(s *step, t *schemaType, edited *yaml.Node) error {
 }
 
 func (w *walker) arrive(at *place) (*yaml.Node, error) {
-	if has := at.shape(); has != list && has != null {
-		return nil, fmt.Errorf("%w; to set anything but a list, use a kustomize patch", wrongShape(has, list))
+	if has := at.shape(); has != listShape && has != nullShape {
+		return nil, fmt.Errorf("%w; to set anything but a list, use a kustomize patch", wrongShape(has, listShape))
 	}
 	if at.builtIn && at.typ != nil && !at.typ.is(listType) && !at.typ.is(anyType) {
 		return nil, refuse(ErrWrongType, "expected a list, but in Kubernetes this is %s; "+
 			"only lists can be edited, so set it with a kustomize patch", at.typ.kind)
 	}
-	if at.shape() == null && !w.op.adds() {
+	if at.shape() == nullShape && !w.op.adds() {
 		return nil, nil
 	}
 	w.progress = reachedList
@@ -198,7 +198,7 @@ func (w *walker) findPodSpec(root *place, kind groupKind) []*step {
 		return steps
 	}
 	for i, names := range yaml.ConventionalContainerPaths {
-		if w.reader.lookup(root.view, names...).shape() != null {
+		if w.reader.lookup(root.view, names...).shape() != nullShape {
 			return paths.conventional[i]
 		}
 	}
@@ -240,7 +240,7 @@ func (w *walker) intoNamedField(at place, s *step, rest []*step) (*yaml.Node, er
 }
 
 // intoPorts is intoField for a pod spec. The list edit cannot see the ports of other containers.
-func (w *walker) intoPorts(at *place, f *field, s *step, rest []*step) (*yaml.Node, error) {
+func (w *walker) intoPorts(at *place, f *mapField, s *step, rest []*step) (*yaml.Node, error) {
 	before := sharedHostPorts(w.reader, at.view)
 	out, err := w.intoField(at, nil, f, s, rest)
 	if err == nil && sharedHostPorts(w.reader, at.holding(out)) > before {
@@ -252,7 +252,7 @@ func (w *walker) intoPorts(at *place, f *field, s *step, rest []*step) (*yaml.No
 
 // intoField walks into one field. Like place.setField, it takes and returns the mapping's writable
 // copy, which is nil until something has changed.
-func (w *walker) intoField(at *place, out *yaml.Node, f *field, s *step, rest []*step) (*yaml.Node, error) {
+func (w *walker) intoField(at *place, out *yaml.Node, f *mapField, s *step, rest []*step) (*yaml.Node, error) {
 	wasSet := isSet(f.value.node)
 	child := at.intoField(f)
 	edited, err := w.descend(s, child, rest)
@@ -278,7 +278,7 @@ func (w *walker) intoField(at *place, out *yaml.Node, f *field, s *step, rest []
 const indexAdvice = "narrow the target, or use [*] or [name=...] to skip such resources"
 
 func (w *walker) intoIndex(at place, s *step, rest []*step) (*yaml.Node, error) {
-	if at.shape() == null {
+	if at.shape() == nullShape {
 		return nil, refuse(ErrNotFound, "no element [%d], since there is no list; "+indexAdvice, s.index)
 	}
 	i, length := s.index, len(at.elements())
@@ -331,14 +331,14 @@ func (w *walker) elementAt(at *place, i int) place {
 // setElement is place.setField for element i of a list.
 func (w *walker) setElement(at *place, out *yaml.Node, i int, old view, edited *yaml.Node) (*yaml.Node, error) {
 	if out == nil {
-		out = at.draft.writable(at.view, list)
+		out = at.draft.writable(at.view, listShape)
 	}
 	return out, at.draft.setElement(out, i, old, edited)
 }
 
 // insertElement returns the writable copy of a list, with a new element at position i.
 func (w *walker) insertElement(at *place, i int, element *yaml.Node) *yaml.Node {
-	out := at.draft.writable(at.view, list)
+	out := at.draft.writable(at.view, listShape)
 	out.Content = slices.Insert(out.Content, i, element)
 	return out
 }
@@ -353,7 +353,7 @@ func (w *walker) intoElements(at place, s *step, rest []*step) (out *yaml.Node, 
 			if err := element.locate(w.reader, err); err != nil {
 				return nil, err
 			}
-			if !holds || element.shape() != mapping {
+			if !holds || element.shape() != mappingShape {
 				continue
 			}
 		}
@@ -370,7 +370,7 @@ func (w *walker) intoElements(at place, s *step, rest []*step) (out *yaml.Node, 
 }
 
 // holds applies a filter. A misspelt field would pass a negated test everywhere, so that is refused.
-func (w *walker) holds(at *place, f filter) (bool, error) {
+func (w *walker) holds(at *place, f condition) (bool, error) {
 	for i := range f {
 		if p := &f[i]; p.negated && w.reader.lookup(at.view, p.key[0]).node == nil {
 			if err := w.checkFilterKey(at.typing, p); err != nil {
@@ -428,7 +428,7 @@ func (w *walker) intoNewElement(at *place, s *step, rest []*step) (*yaml.Node, e
 }
 
 // checkNewElement holds what a ? adds to a built-in list to the rules for a value.
-func (w *walker) checkNewElement(t typing, f filter, described, edited *yaml.Node) error {
+func (w *walker) checkNewElement(t typing, f condition, described, edited *yaml.Node) error {
 	element := typing{t.typ.element, true}
 	for i := range f {
 		if err := w.checkFilterKey(element, &f[i]); err != nil {

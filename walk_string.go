@@ -20,7 +20,7 @@ func (w *walker) intoJSON(at place, s *step, rest []*step) (*yaml.Node, error) {
 // intoDocument parses the string, edits that document, and gives
 // the string the document's new text.
 func (w *walker) intoDocument(at *place, s *step, rest []*step, asJSON bool) (*yaml.Node, error) {
-	if at.shape() == scalar && tagOf(at.node) != yaml.NodeTagString {
+	if at.shape() == scalarShape && tagOf(at.node) != yaml.NodeTagString {
 		return nil, refuse(ErrWrongType, "expected a string that holds a document, found another scalar; fix the path, or narrow the target")
 	}
 	doc, err := parseEmbedded(textOf(at.node), asJSON, at.draft.stringEdits[at.node].parsed)
@@ -156,7 +156,7 @@ func (w *walker) intoParts(at place, s *step, rest []*step) (*yaml.Node, error) 
 	split := splitText(textOf(at.node), s.name)
 	inner := at.child(view{}, segment{form: speltSegment, name: s.spelling}, partsTyping)
 	inner.inString = true
-	if at.shape() == scalar {
+	if at.shape() == scalarShape {
 		inner.view = w.reader.open(newList(split.parts...))
 	}
 	edited, err := w.descend(s, inner, rest)
