@@ -1,5 +1,8 @@
 package upsert
 
+// This file reads and writes the UpsertTransformer config, which is the one stored format. Every later
+// release must read what users have stored.
+
 import (
 	"errors"
 	"fmt"

@@ -1,5 +1,8 @@
 package upsert
 
+// This file cuts a file into documents and the items of Lists, without parsing it, and joins edited
+// files into one stream.
+
 import (
 	"bufio"
 	"bytes"
@@ -83,6 +86,7 @@ func splitFile(text []byte) iter.Seq[piece] {
 	}
 }
 
+// splitter is one pass of splitFile.
 type splitter struct {
 	text    []byte
 	yield   func(piece) bool
@@ -378,6 +382,7 @@ func Join(w io.Writer, files ...*File) error {
 	return j.out.Flush()
 }
 
+// joiner is one call of Join.
 type joiner struct {
 	out          *bufio.Writer // It keeps its first error for Flush.
 	severalFiles bool

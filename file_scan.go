@@ -1,5 +1,9 @@
 package upsert
 
+// This file reads the kind of a resource, and the bounds of a List's items, from bare text. It is why the
+// command is fast: a document that no operation can select is never parsed. The scanner may give up
+// on anything, but what it does say must be what the parser would say.
+
 import (
 	"bytes"
 	"strings"
@@ -64,6 +68,7 @@ func (o *outline) noteField(key, value []byte) {
 	}
 }
 
+// scanBlock reads the keys of a block mapping, and skips what is under them.
 func (o *outline) scanBlock(s *scanner) {
 	column := s.column()
 	for more := true; more; {
@@ -111,6 +116,7 @@ func (s *scanner) skipDeeper(column int, dashes bool) bool {
 	return true
 }
 
+// scanBlockItems notes the bounds of each element of a block list, and reports whether any line follows.
 func (o *outline) scanBlockItems(s *scanner) (more bool) {
 	o.blockItems = true
 	column := s.column()
@@ -128,6 +134,7 @@ func (o *outline) scanBlockItems(s *scanner) (more bool) {
 	return more
 }
 
+// scanFlow is scanBlock for a flow mapping, or JSON.
 func (o *outline) scanFlow(s *scanner) {
 	s.offset++
 	s.eachFlowEntry('}', func(start int) {

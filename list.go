@@ -1,5 +1,9 @@
 package upsert
 
+// This file is the edit of one list: it removes what fits a pattern, updates the elements that the values
+// match, and adds the other values. list_compile.go prepares the operation, list_match.go finds its
+// terms in the list, and list_merge.go updates one element.
+
 import (
 	"slices"
 
@@ -102,7 +106,7 @@ func (l *listEditor) writable() *yaml.Node {
 	return l.at.node
 }
 
-// record logs a change, of which the caller gives what happened to which value on which line.
+// record adds a change to the report. The caller gives its action, value and line, and this fills in the rest.
 func (l *listEditor) record(c Change) {
 	if l.log == nil {
 		return
@@ -158,6 +162,7 @@ func (l *listEditor) discard(elements []*yaml.Node) {
 	}
 }
 
+// checkShape refuses a scalar for a list of objects, and the reverse. It is nearly always a wrong path.
 func (l *listEditor) checkShape() error {
 	for _, pair := range [...][2]nodeShape{{scalarShape, mappingShape}, {mappingShape, scalarShape}} {
 		value, other := pair[0], pair[1]
@@ -326,6 +331,7 @@ func (l *listEditor) ownOperation() string {
 	return ""
 }
 
+// updateElement merges a value into element i, or replaces that, as onMatch says.
 func (l *listEditor) updateElement(i int, value *term, typed bool) (changed bool, err error) {
 	if l.edit.options.onMatch == Keep {
 		return false, nil
@@ -576,6 +582,9 @@ func (l *listEditor) updateFlags(hits []hit) error {
 	return nil
 }
 
+// updateFlag returns the splices that give one flag its new values. For --level=debug:
+//
+//	[--level, info, --port=80, --level=warn]  =>  [--level=debug, --port=80]
 func (l *listEditor) updateFlag(occurrences []hit) (splices []splice, err error) {
 	value, elements := &l.edit.wanted.terms[occurrences[0].term], l.at.elements()
 	if err := l.checkOneSide(value, occurrences); err != nil {

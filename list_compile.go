@@ -1,5 +1,8 @@
 package upsert
 
+// This file prepares an operation for the lists of one type. It decides once what identifies each value,
+// and how the value merges, so that the work on each resource is little more than a lookup.
+
 import (
 	"cmp"
 	"errors"
@@ -120,6 +123,7 @@ const (
 	byName                  // They are the same flag, or NAME=value of the same name.
 )
 
+// compileEdit checks the values and patterns against the type of a list, and prepares them for it.
 func compileEdit(o editOptions, t typing) (e *listEdit, err error) {
 	o.values, err = conformer{}.elements(o.values, t, "values", o.mergeKey != nil)
 	if err != nil {
@@ -269,6 +273,7 @@ func (e *listEdit) keepBoth(value *term) string {
 	return "a wider mergeKey keeps both"
 }
 
+// addPattern gives a pattern of remove, before or after its identity, and puts it in a matcher.
 func (e *listEdit) addPattern(m *matcher, unit []*yaml.Node) {
 	node := unit[0]
 	pattern := term{nodes: unit, text: jsonText(unit...)}
@@ -304,6 +309,7 @@ type fieldPatch struct {
 	*patch
 }
 
+// compilePatch prepares a value for merging into a node of the typing t.
 func compilePatch(value *yaml.Node, t typing, byFlag bool) (*patch, error) {
 	p := &patch{value: withoutNulls(value, t)}
 	if shapeOf(value) == listShape {

@@ -1,5 +1,8 @@
 package upsert
 
+// This file finds an operation's terms in a list. It also knows the two kinds of list whose elements
+// belong together: a command line, where a flag has arguments, and env, where a variable refers to others.
+
 import (
 	"slices"
 	"strconv"
@@ -60,6 +63,7 @@ func (c *facet) fingerprint(r *reader, element view) (fingerprint string, ok boo
 	}
 }
 
+// fieldFingerprint reads a field of an element. An absent one counts as its default.
 func (c *facet) fieldFingerprint(r *reader, element view) string {
 	value := r.lookup(element, c.path...)
 	switch {
@@ -126,6 +130,7 @@ type termTrie struct {
 	root   *trie
 }
 
+// trie is a tree of fingerprints. The way from its root to a node spells the identity of a term.
 type trie struct {
 	next map[string]*trie
 	ends bool // A term ends here.
@@ -166,6 +171,7 @@ func (m *matcher) add(t typing, e term) (index int, twin *term) {
 	return node.term, nil
 }
 
+// facets returns what must be read from an element to tell if it is an occurrence of e.
 func (e *term) facets(t typing) listKey {
 	var id facetID
 	switch {
@@ -240,6 +246,7 @@ func (t *trie) follow(c *facet, r *reader, element view) *trie {
 // endOfFlags is the word after which a program takes nothing for a flag of its own.
 const endOfFlags = "--"
 
+// isArgument reports whether a word can be the argument of the flag before it.
 func isArgument(n *yaml.Node) bool {
 	return shapeOf(n) == scalarShape && !parseFlag(textOf(n)).isFlag() && textOf(n) != endOfFlags
 }
@@ -315,7 +322,9 @@ func (s flagSpelling) argumentsOf(nodes []*yaml.Node) (count int, certain bool) 
 	return 0, !s.joined[textWord] && !s.joined[numberWord]
 }
 
-// argumentsToRemove is argumentsOf for a pattern, in which --f=x is the way to ask for the word.
+// argumentsToRemove counts the words that go when a flag, the first of nodes, is removed by name.
+// Unlike an update, it takes a word that it is not sure of: from [--port, "80"], the pattern --port=x
+// removes both, since writing a value is how a user asks for that.
 func (e *term) argumentsToRemove(nodes []*yaml.Node) int {
 	count, certain := e.spelling().argumentsOf(nodes)
 	if !certain {

@@ -1,5 +1,8 @@
 package upsert
 
+// This file updates one element that a value has matched, by merging or by replacing. The lists inside
+// the element are the hard part: a new item there may be an addition, or a changed version of an old one.
+
 import (
 	"slices"
 
@@ -36,6 +39,7 @@ func overwrite(at *place, value *yaml.Node) *yaml.Node {
 	return clone(value)
 }
 
+// mergeFields merges two mappings, and refuses a result that Kubernetes would, unless the old one was no better.
 func (m merger) mergeFields(at place, p *patch) (out *yaml.Node, err error) {
 	wasValid := at.typ.violation(m.reader, at.view) == ""
 	if err := m.checkCommand(&at, p); err != nil {
@@ -131,6 +135,7 @@ func (m merger) replaceFields(at place, value *yaml.Node) (out *yaml.Node, err e
 
 const nestedAdvice = "use onMatch: replace, or give this list an operation of its own, with or without exact: true"
 
+// mergeList merges a list that is inside a matched element. docs/merging.md has the rules.
 func (m merger) mergeList(at place, p *patch) (*yaml.Node, error) {
 	at.typing = at.ofList()
 	values := p.value.Content
@@ -264,6 +269,11 @@ func compareArguments(at *place, p *patch) (fresh []int, holdsAll bool) {
 	return lacking(given, old), len(lacking(old, given)) == 0
 }
 
+// mergeArguments merges the args of a matched container. New flags are added:
+//
+//	[serve, --port=80] and [serve, --trace]  =>  [serve, --port=80, --trace]
+//
+// A new plain word is refused, since it may be meant to replace an old one.
 func (m merger) mergeArguments(at place, p *patch) (*yaml.Node, error) {
 	fresh, holdsAll := compareArguments(&at, p)
 	if len(fresh) == 0 {

@@ -1,5 +1,8 @@
 package upsert
 
+// This file reads YAML trees as the data that Kubernetes sees: through aliases and << merges, within
+// limits, and with scalars typed as in YAML 1.1. kyaml's own accessors do none of that.
+
 import (
 	"errors"
 	"fmt"
@@ -493,8 +496,10 @@ func canonical(n *yaml.Node) string {
 	return n.Value
 }
 
-// A fingerprint is a string that two nodes share exactly when they hold the same data. A YAML string is
-// its own fingerprint. Every other fingerprint starts with this one, which is a byte that UTF-8 never uses.
+// A fingerprint is a string that two nodes share exactly when they hold the same data, so that equality
+// is one comparison or one map lookup. The fingerprint of a YAML string is its own text. All others
+// start with the byte 0xff, which no UTF-8 text has, so the number 80 differs from the string "80".
+// That byte alone is the fingerprint of null.
 const nullFingerprint = "\xff"
 
 // scalarFingerprint is the fingerprint of a scalar or a null.

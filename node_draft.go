@@ -1,5 +1,9 @@
 package upsert
 
+// This file edits trees without writing to them. A draft copies the nodes on the way to a change, and
+// remembers which node each copy stands for. Afterwards it rewrites the aliases whose anchored node
+// was edited or removed, and keeps comments where kyaml's encoder can write them.
+
 import (
 	"cmp"
 	"slices"
@@ -82,6 +86,7 @@ func (d *draft) originalOf(n *yaml.Node) *yaml.Node {
 	return cmp.Or(d.originals[n], n)
 }
 
+// link notes that n takes the place of old, or of whatever old had replaced.
 func (d *draft) link(n, old *yaml.Node) { d.originals[n] = d.originalOf(old) }
 
 // noElement stands for an index that there is not.
@@ -264,6 +269,7 @@ func (d *draft) setField(m *yaml.Node, f *mapField, value *yaml.Node) (err error
 	return err
 }
 
+// checkWritable refuses a write that some reader would not see.
 func (f *mapField) checkWritable() error {
 	switch {
 	case f.repeat != nil && f.source == explicit:
@@ -406,6 +412,11 @@ func (f *aliasFixer) visit(n *yaml.Node, root int) *yaml.Node {
 	return out
 }
 
+// alias returns n, or what must stand in its place. Here, x is added to a:
+//
+//	a: &l [p]      a: &l [p, x]
+//	b: *l      =>  b: &l-1 [p]
+//	c: *l          c: *l-1
 func (f *aliasFixer) alias(n *yaml.Node, root int) *yaml.Node {
 	target := n.Alias
 	switch {

@@ -1,5 +1,7 @@
 package upsert
 
+// This file edits Go objects. An object becomes a tree, and the edits of the tree are carried back to it.
+
 import (
 	"bytes"
 	"encoding/json"

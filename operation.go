@@ -1,5 +1,7 @@
 package upsert
 
+// This file is an operation as it is after New has checked it, and a chain of them.
+
 import (
 	"slices"
 	"strings"

@@ -1,5 +1,7 @@
 package upsert
 
+// This file has the options of New.
+
 import (
 	"errors"
 	"fmt"

@@ -1,5 +1,7 @@
 package upsert
 
+// This file parses a path into steps. walk.go follows them.
+
 import (
 	"fmt"
 	"slices"
@@ -64,6 +66,7 @@ type step struct {
 // readsString reports whether the step goes into the text of a string.
 func (s *step) readsString() bool { return s.kind.onString != nil }
 
+// parsePath returns the steps of a path. Its error says how to write what was meant.
 func parsePath(text string) ([]*step, error) {
 	p := newPathParser(text)
 	var steps []*step

@@ -1,5 +1,7 @@
 package upsert
 
+// This file matches text: regular expressions, the conditions in a path such as [name=app], and flags.
+
 import (
 	"fmt"
 	"regexp"

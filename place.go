@@ -1,5 +1,7 @@
 package upsert
 
+// This file says where a node is, for the walk, for the list edit, and for messages.
+
 import (
 	"strconv"
 	"strings"

@@ -1,5 +1,8 @@
 package upsert
 
+// This file is what a call tells its caller: the changes, the warnings and the errors.
+// None of them may quote the data of a resource, which can be a Secret.
+
 import (
 	"cmp"
 	"errors"

@@ -1,5 +1,7 @@
 package upsert
 
+// This file is one call: it takes each resource through the operations that select it, and then commits.
+
 import (
 	"cmp"
 	"strings"

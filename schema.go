@@ -1,5 +1,8 @@
 package upsert
 
+// This file is the model of Kubernetes' types, and loads it from the generated table.
+// The walk carries a type down beside each node, and the list edit asks it for keys and defaults.
+
 import (
 	"slices"
 	"strings"

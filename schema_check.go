@@ -1,5 +1,7 @@
 package upsert
 
+// This file asks a type about data: whether two nodes are equal, and whether a write would be valid.
+
 import (
 	"cmp"
 	"fmt"

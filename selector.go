@@ -1,5 +1,8 @@
 package upsert
 
+// This file decides which resources an operation applies to. It reads as little of a resource as it
+// can, since most resources meet most operations only here.
+
 import (
 	"cmp"
 	"errors"
@@ -210,6 +213,7 @@ func (c clause) narrow(s *Selector) error {
 	return within(fmt.Sprintf("%s %q", c.field.name, c.text), err)
 }
 
+// factPattern is a pattern for one part of the identity of a resource.
 type factPattern struct {
 	fact fact
 	*textPattern

@@ -1,5 +1,7 @@
 package upsert
 
+// This file has the calls on text and on whole files, which work on every core.
+
 import (
 	"runtime"
 	"slices"
@@ -134,6 +136,7 @@ const (
 	batchLength = 128
 )
 
+// run edits a file, in batches of resources on every core.
 func (j *fileJob) run(text []byte) (all fileResult) {
 	var err error
 	j.text, err = toUTF8(text)
@@ -180,6 +183,7 @@ func (j *fileJob) run(text []byte) (all fileResult) {
 	return all
 }
 
+// runBatch edits some parts of the file, and makes their offsets and lines count from its top.
 func (j *fileJob) runBatch(batch []resourceText) (result fileResult) {
 	for _, part := range batch {
 		r := j.stream.newRun()

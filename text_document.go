@@ -1,5 +1,8 @@
 package upsert
 
+// This file turns the text of one document into a tree, and an edited tree back into text.
+// It also reads JSON, and finds the line and the cause of a syntax error.
+
 import (
 	"bytes"
 	"encoding/json"

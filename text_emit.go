@@ -1,5 +1,7 @@
 package upsert
 
+// This file writes the nodes that an edit has added, in a style that the splicer has read from their neighbours.
+
 import (
 	"encoding/json"
 	"fmt"
@@ -21,13 +23,14 @@ type emitter struct {
 	last     lastWritten // What its output ends with.
 }
 
-// lastWritten says what blank lines and comments have to beware of.
+// lastWritten describes the end of the output so far. The blank lines and comments that are copied
+// next were harmless where they stood, but may not be after this.
 type lastWritten struct {
-	edited bool // They may follow something else than they did.
+	edited bool // An edit has changed what comes before those lines.
 
-	blockScalar bool // They follow one, and must not become a part of it.
-	indent      int  // Of its lines.
-	keepsBlanks bool // It has the + indicator.
+	blockScalar bool // The output ends in a | or > scalar, which would take in a line that is indented as far.
+	indent      int  // Of that scalar's lines.
+	keepsBlanks bool // It has the + indicator, and would take in blank lines too.
 	needsBreak  bool // Its value ends with its last line break.
 }
 

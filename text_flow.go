@@ -1,5 +1,13 @@
 package upsert
 
+// This file splices a flow collection, which includes JSON. Unlike in block style, entries share lines
+// and need commas, so adding or removing one can change its neighbour:
+//
+//	[            [
+//	  a # c  =>    a, # c
+//	]              b
+//	             ]
+
 import (
 	"cmp"
 	"slices"
@@ -15,12 +23,13 @@ type flowWriter struct {
 	kept  []bool
 	style *flowStyle // Nil until new text needs it.
 
-	passed    int  // The gaps before the entries up to this one are written.
+	passed    int  // How many of the old entries passTo has dealt with.
 	neighbour int  // The entry that new ones follow in their layout.
 	first     bool // No entry is written yet.
 	mustBreak bool // The output may end in a comment.
 }
 
+// flowStyle works out the style when new text first needs it.
 func (w *flowWriter) flowStyle() *flowStyle {
 	if w.style == nil {
 		style := w.splicer.flowStyle()
@@ -29,7 +38,11 @@ func (w *flowWriter) flowStyle() *flowStyle {
 	return w.style
 }
 
-// passTo writes the comments and blank lines before entry i, except those that go with an entry.
+// passTo deals with the old entries up to i. It keeps the comments and blank lines between them, and
+// drops those that belong to a removed entry. Here, b is removed:
+//
+//	[a, b, # c      [a, # c
+//	  d]        =>    d]
 func (w *flowWriter) passTo(i int) {
 	for ; w.passed <= i; w.passed++ {
 		e := &w.entries[w.passed]
@@ -52,6 +65,7 @@ func (w *flowWriter) passTo(i int) {
 	}
 }
 
+// breakIfNeeded ends a line that ends in a comment, which would hide what follows.
 func (w *flowWriter) breakIfNeeded(like *flowEntry) {
 	if w.mustBreak {
 		w.add(w.lineLead(like))
@@ -105,6 +119,7 @@ func (w *flowWriter) keepLead(i int) {
 	}
 }
 
+// keepEntry writes an entry that the source has, and adds or drops its comma.
 func (w *flowWriter) keepEntry(old, edited []*yaml.Node, e *flowEntry, needsComma bool) {
 	switch {
 	case slices.EqualFunc(old, edited, sameText):
@@ -137,6 +152,7 @@ func (w *flowWriter) keepEntry(old, edited []*yaml.Node, e *flowEntry, needsComm
 	w.mustBreak = e.commented
 }
 
+// addEntry writes a new entry, on a line of its own if its neighbour has one.
 func (w *flowWriter) addEntry(entry []*yaml.Node, needsComma bool) {
 	lead := w.lead()
 	indent := strings.TrimLeft(lead, "\r\n")
@@ -152,6 +168,7 @@ func (w *flowWriter) addEntry(entry []*yaml.Node, needsComma bool) {
 	w.mustBreak = false
 }
 
+// close writes the closing bracket, and the filler before it.
 func (w *flowWriter) close() {
 	bracket := w.end - 1
 	switch {

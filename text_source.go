@@ -1,5 +1,10 @@
 package upsert
 
+// This file finds things in a document's text. The parser says only where a node starts. From that,
+// sourceText works out where it ends, and which comments and blank lines go with it.
+//
+// Filler is white space and comments. An entry is an element of a list, or a key with its value.
+
 import (
 	"bytes"
 	"errors"
@@ -272,9 +277,6 @@ func firstLineBreak(text []byte) string {
 	return "\n"
 }
 
-// The parser says where nodes start. This file works out from that where they end.
-// Filler is white space and comments.
-
 const whiteSpace = " \t\r\n" + unicodeBreaks
 
 // skipFiller returns the offset of the next token, from an offset between tokens.
@@ -420,6 +422,7 @@ func (s *sourceText) colonEnd(key *yaml.Node) (offset int, found bool) {
 	return end, false
 }
 
+// scalarEnd is end for a scalar.
 func (s *sourceText) scalarEnd(n *yaml.Node) int {
 	start := s.contentStart(n)
 	switch {
@@ -499,9 +502,16 @@ func (s *sourceText) blockIndent(n *yaml.Node) int {
 	return s.column(first) - ownIndent
 }
 
-// blockEntry is where an entry of a block collection stands in the source.
+// blockEntry is where an entry of a block collection stands in the source:
+//
+//	# about a      head
+//	- a: 1         start is at the dash
+//	  # more       end
+//	               tail
+//	# about b      next, which is the head of the next entry
+//	- b: 1
 type blockEntry struct {
-	head  int // The first line of the comments directly above it, or its own line, or start after a dash.
+	head  int // The comments directly above it. Without any, its own line, or start if a dash is before it.
 	start int // Its key or its dash.
 	end   int // The line after its content.
 	tail  int // The line after the comments that are indented under it.
@@ -565,6 +575,9 @@ func (s *sourceText) comments(from, to int) (offsets []int) {
 }
 
 // flowEntry is where an entry of a flow collection stands in the source. JSON is flow style too.
+// For the entry b, the offsets are in this order:
+//
+//	a,<gap><from> <start>b<end>,<afterComma> # comment<to>
 type flowEntry struct {
 	gap        int // The end of the entry before. Up to from, the text belongs to no entry.
 	from       int // The white space before it, with the comments directly above it.
@@ -687,8 +700,9 @@ func (s *sourceText) hint(line int) string {
 	return ""
 }
 
-// faultyLine returns the first line with which the text fails as it does. The parser's own
-// message has the line where the enclosing block starts, or none.
+// faultyLine returns the line that causes a syntax error. The parser's message has only the line where
+// the enclosing block starts, or none. So this looks for the fewest lines from the top that give
+// the same error.
 func (s *sourceText) faultyLine(err error) int {
 	for line := 0; errors.Is(err, errNotUTF8); line++ {
 		if !utf8.Valid(s.lines(line, line+1)) {
@@ -727,6 +741,7 @@ func (s *sourceText) newStringCursor(n *yaml.Node, column int) *stringCursor {
 }
 
 // stringCursor moves through the value of a quoted or block scalar and its source together.
+// They differ in escapes and indentation: position 2 in the value of "a\nb" is offset 4 in its source.
 type stringCursor struct {
 	*sourceText
 	node     *yaml.Node

@@ -1,5 +1,14 @@
 package upsert
 
+// This file turns an edited tree into byte edits. It walks the old tree and the new one together,
+// keeps the bytes of each entry that is the same in both, and writes only the rest:
+//
+//	args:               args:
+//	- serve # first  => - serve # first
+//	                    - --trace
+//
+// Block style is here, and flow style in text_flow.go.
+
 import (
 	"bytes"
 	"cmp"
@@ -25,7 +34,7 @@ type splicer struct {
 	midLine bool        // The last line of the output is not ended yet.
 	last    lastWritten // What the next filler will follow.
 
-	// realEnd is the length of the document. The source is longer if it was lent a final line break.
+	// realEnd is the length of the document. The source is longer if a final line break was added.
 	realEnd int
 	parents []*yaml.Node // The collections of the source that lead to the place being edited.
 	layouts map[*yaml.Node]blockLayout
@@ -38,7 +47,7 @@ func spliceDocument(d *Document, edited *yaml.Node, changes *draft) ([]byteEdit,
 		s.sourceText = newSource(d.text)
 	}
 	s.eol = cmp.Or(s.lineBreakAt(len(d.text)), d.lineBreak, "\n")
-	// Block text is simplest to edit in whole lines, so it is lent a last line break.
+	// Block text is simplest to edit in whole lines, so it gets a last line break for now.
 	if len(d.text) > 0 && !endsInBreak(d.text) && !d.json {
 		s.text = slices.Concat(d.text, []byte(s.eol))
 		s.lineStarts = append(slices.Clip(s.lineStarts), len(s.text))
@@ -46,7 +55,7 @@ func spliceDocument(d *Document, edited *yaml.Node, changes *draft) ([]byteEdit,
 	s.root(d.root, edited)
 	s.flush(len(s.text))
 	if len(s.text) > s.realEnd {
-		s.returnLineBreak(d.root)
+		s.dropAddedLineBreak(d.root)
 	}
 	return s.edits, s.err
 }
@@ -66,7 +75,10 @@ func (s *splicer) keep(from, to int) {
 }
 
 // keepSpaced is keep for a stretch that may start with a comment. A # needs no space after
-// a comma or a quote, but does after the bare word that it may now follow.
+// a comma or a quote, but does after a bare word:
+//
+//	[a,# c      [a # c
+//	 b]     =>   ]
 func (s *splicer) keepSpaced(from, to int) {
 	if from < to && s.text[from] == '#' && (from != s.done || len(s.added) > 0) {
 		s.add(" ")
@@ -74,6 +86,7 @@ func (s *splicer) keepSpaced(from, to int) {
 	s.keep(from, to)
 }
 
+// add writes new text.
 func (s *splicer) add(text string) {
 	if text != "" {
 		s.added = append(s.added, text...)
@@ -90,8 +103,13 @@ func (s *splicer) flush(offset int) {
 	}
 }
 
-// keepFiller copies whole lines of filler. It changes them only where they would otherwise become
-// part of a block scalar, or not parse.
+// keepFiller copies whole lines of filler. It changes them only where they would otherwise not parse,
+// or become part of a block scalar. Here, b is removed:
+//
+//   - |            - |
+//     a              a
+//   - b        =>  # c
+//     # c
 func (s *splicer) keepFiller(from, to int) {
 	for line := from; line < to; line = s.nextLine(line) {
 		start := line
@@ -147,8 +165,13 @@ func (s *splicer) openEndedScalar(n *yaml.Node) *yaml.Node {
 	return leaf
 }
 
-// returnLineBreak takes the lent line break out of the edits, and the output's last one with it.
-func (s *splicer) returnLineBreak(root *yaml.Node) {
+// dropAddedLineBreak is for a document that has no final line break. It was spliced with one added,
+// so this removes that again, and the output ends without one too:
+//
+//	l:          l:
+//	- a<end> => - a
+//	            - x<end>
+func (s *splicer) dropAddedLineBreak(root *yaml.Node) {
 	if len(s.edits) == 0 || s.edits[len(s.edits)-1].to <= s.realEnd {
 		return
 	}
@@ -271,7 +294,11 @@ func (s *splicer) block(old, edited *yaml.Node, from int) int {
 func (s *splicer) leaveParent() { s.parents = s.parents[:len(s.parents)-1] }
 
 // keepLastScalarLast moves new keys of the edited mapping before a block scalar that ends the
-// document without a line break. Readers disagree on that scalar's value, so it is best left alone.
+// document without a line break. Readers disagree on that scalar's value, so it is best left alone:
+//
+//	a: |           l: [x]
+//	  b<end>   =>  a: |
+//	                 b<end>
 func (s *splicer) keepLastScalarLast(old, edited *yaml.Node) {
 	last := len(old.Content) - 1
 	if old.Kind != yaml.MappingNode || s.openEndedScalar(old) == nil || isMergeKey(old.Content[last-1]) {
@@ -288,7 +315,11 @@ func (s *splicer) blockEntry(old, edited []*yaml.Node, e blockEntry, column int)
 	line := max(s.lineStart(e.start), e.head)
 	s.keepFiller(e.head, line)
 	switch {
-	case s.midLine: // When the first key of "- a: 1" is removed, the next key takes over the dash.
+	case s.midLine:
+		// When the first key is removed, the next one takes over the dash:
+		//
+		//	- a: 1      - b: 2
+		//	  b: 2  =>
 	case s.startsLine(e.start):
 		s.keep(line, e.start)
 	default:
@@ -317,7 +348,10 @@ func (s *splicer) blockEntry(old, edited []*yaml.Node, e blockEntry, column int)
 	s.keepFiller(s.blockValue(old[value], edited[value], slot), e.tail)
 }
 
-// addBlockEntry writes a new entry like its neighbour.
+// addBlockEntry writes a new entry like its neighbour, down to the space after the dash:
+//
+//   - a  =>  -   a
+//   - x
 func (s *splicer) addBlockEntry(kind yaml.Kind, entry []*yaml.Node, column int, neighbour blockEntry) {
 	w := s.newEmitter(s.done, column)
 	afterDash := neighbour.start + len("-")
@@ -376,7 +410,10 @@ func (s *splicer) blockValue(old, edited *yaml.Node, slot valueSlot) int {
 }
 
 // staysFlow reports whether old is a flow collection whose brackets are kept. An empty one turns
-// into block style, as it does in kyaml, unless it has comments.
+// into block style, as it does in kyaml, unless it has comments:
+//
+//	l: [a]  =>  l: [a, x]        l: []  =>  l:
+//	                                        - x
 func (s *splicer) staysFlow(old, edited *yaml.Node) bool {
 	if !s.hasBrackets(old) || !sameCollection(old, edited) {
 		return false
@@ -385,7 +422,10 @@ func (s *splicer) staysFlow(old, edited *yaml.Node) bool {
 }
 
 // replaceValue writes edited in the place of old, which stands at start:end.
-// It keeps the comments around old, and those between its entries.
+// It keeps the comments around old, and those between its entries:
+//
+//	l: ~ # c  =>  l: # c
+//	              - x
 func (s *splicer) replaceValue(old, edited *yaml.Node, slot valueSlot, start, end int) int {
 	next := s.nextLine(end)
 	if slot.column < 0 { // The root has no key or dash to follow.
@@ -454,6 +494,7 @@ func (s *splicer) keepComment(offset, column int) {
 	s.last = lastWritten{edited: true}
 }
 
+// blockLayout returns how new block text is indented here. The nearest example wins.
 func (s *splicer) blockLayout() blockLayout {
 	if s.layouts == nil {
 		s.layouts = map[*yaml.Node]blockLayout{}
@@ -540,6 +581,7 @@ func (s *splicer) flowValue(old, edited *yaml.Node) (end int) {
 	return end
 }
 
+// flow writes a flow collection, from its opening bracket to its closing one.
 func (s *splicer) flow(old, edited *yaml.Node) {
 	s.parents = append(s.parents, old)
 	defer s.leaveParent()
@@ -610,8 +652,12 @@ func (s *splicer) flowStyle() flowStyle {
 	return style
 }
 
-// stringEdits returns the edits of the source that turn the string old into edited. It reports false
-// if the old style cannot hold the new text. The column is that of the string's key or dash.
+// stringEdits carries an edit inside a string over to the string's own text, so that it keeps its
+// style and its other bytes:
+//
+//	s: "\u00e9,a"  =>  s: "\u00e9,a,b"
+//
+// It reports false if the old style cannot hold the new text. The column is that of the string's key or dash.
 func (s *splicer) stringEdits(old, edited *yaml.Node, column int) ([]byteEdit, bool) {
 	change, inString := s.draft.stringEdits[edited]
 	if !inString || old.Kind != yaml.ScalarNode || old.Style&^yaml.TaggedStyle == 0 || old.Value == "" || old.Anchor != edited.Anchor {
@@ -626,7 +672,8 @@ func (s *splicer) stringEdits(old, edited *yaml.Node, column int) ([]byteEdit, b
 	if isBlockScalar(old) { // Its last line break may be part of its value.
 		scalarText = s.text[start:min(s.nextLine(end), s.realEnd)]
 	}
-	// Where lines are folded, a newline takes a blank line. Reading the result shows which is right.
+	// In a | scalar, a newline in the value is one line break in the source. In a > scalar or in single
+	// quotes it is usually two, since one alone reads as a space. Try both, and parse the result.
 	for _, lineBreak := range [...]string{s.eol, s.eol + s.eol} {
 		cursor := s.newStringCursor(old, column)
 		var edits, local []byteEdit
@@ -662,8 +709,9 @@ func (s *splicer) readsAs(scalarText []byte, column int, want string) bool {
 	return err == nil && doc.root != nil && lastLeaf(doc.root).Value == want
 }
 
-// beforeNewline shifts an edit of whole lines to start at the newline before them. In the source,
-// that is the end of a line, while the start of the next line may be outside the string.
+// beforeNewline shifts an edit of whole lines to start at the newline before them, so that inserting
+// "b\n" after "a\n" becomes inserting "\nb" after "a". In the source, the start of the next line may
+// be outside the string.
 func beforeNewline(e byteEdit, value string) byteEdit {
 	if e.from == 0 || value[e.from-1] != '\n' || value[e.to-1] != '\n' || e.text != "" && !strings.HasSuffix(e.text, "\n") {
 		return e

@@ -1,5 +1,8 @@
 package upsert
 
+// This file takes in a user's values and patterns. Each becomes a tree of our own when the operation
+// is built, and is checked against a type when the operation first reaches a list of that type.
+
 import (
 	"encoding"
 	"encoding/json"
@@ -265,6 +268,7 @@ func (c conformer) elements(values []*yaml.Node, t typing, name string, ownKey b
 	return out, nil
 }
 
+// element conforms one element of a list of the typing t.
 func (c conformer) element(value *yaml.Node, t typing, ownKey bool) (*yaml.Node, error) {
 	if t.typ.traits().converts {
 		if shapeOf(value) == scalarShape {
@@ -298,6 +302,7 @@ func lacksQuotes(value *yaml.Node) bool {
 	return nameOf(key) != "" || strings.Contains(key, " ")
 }
 
+// value conforms a value, or a part of one, to its own typing t.
 func (c conformer) value(value *yaml.Node, t typing) (*yaml.Node, error) {
 	if t.builtIn && t.typ != nil && shapeOf(value) != nullShape && !t.typ.kind.admits(value) {
 		return nil, wrongType(value, t.typ)

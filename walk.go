@@ -1,5 +1,8 @@
 package upsert
 
+// This file follows a path through one resource. On the way down it only reads. On the way back up,
+// each node whose child has changed is copied, so a path that changes nothing creates nothing.
+
 import (
 	"fmt"
 	"math"
@@ -42,6 +45,7 @@ func (w *walker) descend(s *step, at place, rest []*step) (*yaml.Node, error) {
 	return w.walk(&at, rest)
 }
 
+// walk takes some steps from a place, and returns the replacement of the node there.
 func (w *walker) walk(at *place, steps []*step) (edited *yaml.Node, err error) {
 	switch {
 	case w.reader.err != nil:
@@ -83,6 +87,7 @@ func wantedShape(at *place, s *step) nodeShape {
 	return listShape
 }
 
+// take takes one step, and then the rest.
 func (w *walker) take(at *place, s *step, rest []*step) (*yaml.Node, error) {
 	has, want := at.shape(), wantedShape(at, s)
 	if has != want && has != nullShape {
@@ -123,6 +128,7 @@ func checkStep(s *step, t *schemaType, edited *yaml.Node) error {
 	return refuse(ErrWrongType, "the path needs %s here, but in Kubernetes this is %s; fix the path", shapeOf(edited), t.kind)
 }
 
+// arrive edits the list at the end of the path.
 func (w *walker) arrive(at *place) (*yaml.Node, error) {
 	if has := at.shape(); has != listShape && has != nullShape {
 		return nil, fmt.Errorf("%w; to set anything but a list, use a kustomize patch", wrongShape(has, listShape))

@@ -1,5 +1,8 @@
 package upsert
 
+// This file has the steps that go into a string: .yaml(), .json(), .split() and [--flag]. Each reads
+// the string as a tree, walks on in that, and writes the string again if the tree has changed.
+
 import (
 	"errors"
 	"slices"
