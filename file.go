@@ -12,6 +12,7 @@ import (
 	"iter"
 	"regexp"
 	"slices"
+	"sort"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
@@ -22,20 +23,54 @@ import (
 // File is the result of [Stream.RewriteFile]: a file's text, and the edits to it.
 type File struct {
 	original []byte
-	text     []byte     // As UTF-8.
-	edits    []byteEdit // In order.
-	path     string     // Of the Manifest that it comes from, if there is one.
+	text     []byte      // As UTF-8.
+	batches  []editBatch // Each has at least one edit.
+	path     string      // Of the Manifest that it comes from, if there is one.
+}
+
+// editBatch is the edits of one stretch of a file. They are packed to a third of their size, which
+// saves 30 MB on a file of 250,000 small documents.
+type editBatch struct {
+	start int
+	edits []packedEdit
+	texts []string
+}
+
+// packedEdit has offsets from the start of its batch, and the index of its text.
+type packedEdit struct{ from, to, text uint32 }
+
+// add takes in an edit of the document that starts at offset.
+func (b *editBatch) add(offset int, e byteEdit) {
+	if len(b.edits) == 0 {
+		b.start = offset
+	}
+	if len(b.texts) == 0 || b.texts[len(b.texts)-1] != e.text { // Many resources get the same text.
+		b.texts = append(b.texts, e.text)
+	}
+	offset -= b.start
+	b.edits = append(b.edits, packedEdit{uint32(offset + e.from), uint32(offset + e.to), uint32(len(b.texts) - 1)})
+}
+
+func (b *editBatch) appendTo(edits []byteEdit) []byteEdit {
+	for _, e := range b.edits {
+		edits = append(edits, byteEdit{b.start + int(e.from), b.start + int(e.to), b.texts[e.text]})
+	}
+	return edits
 }
 
 // Changed reports whether the operations have changed the file.
-func (f *File) Changed() bool { return len(f.edits) > 0 }
+func (f *File) Changed() bool { return len(f.batches) > 0 }
 
 // Bytes returns the edited file as UTF-8 or, if it has not changed, the bytes that were given.
 func (f *File) Bytes() []byte {
 	if !f.Changed() {
 		return f.original
 	}
-	return applyEdits(f.text, f.edits)
+	var edits []byteEdit
+	for _, batch := range f.batches {
+		edits = batch.appendTo(edits)
+	}
+	return applyEdits(f.text, edits)
 }
 
 // toUTF8 decodes UTF-16, which its byte order mark gives away. Other text is returned as it is.
@@ -391,7 +426,10 @@ type joiner struct {
 	midLine     bool
 	needsMarker bool // A document has been written, or has been ended with "...".
 	eol         string
-	edits       []byteEdit // Those of the current file that are not written yet.
+
+	// These are the edits of the current file that are not written yet.
+	edits   []byteEdit
+	batches []editBatch
 }
 
 func (j *joiner) write(text []byte) {
@@ -417,7 +455,7 @@ func (j *joiner) endLine() {
 
 func (j *joiner) writeFile(f *File) {
 	j.eol = firstLineBreak(f.text)
-	j.edits = f.edits
+	j.edits, j.batches = nil, f.batches
 
 	// A piece is written once the next is known, since that says whether JSON stands alone.
 	var held *piece
@@ -467,14 +505,24 @@ func (j *joiner) writePiece(file []byte, p piece, opensFile bool, next *piece) {
 	if hasBrace && !alone && json.Valid(text) {
 		write = func(text []byte) { j.write(respellAsYAML(text)) }
 	}
-	for len(j.edits) > 0 && j.edits[0].to <= p.to {
-		e := j.edits[0]
-		j.edits = j.edits[1:]
+	for _, e := range j.takeEdits(p.to) {
 		write(file[done:max(done, e.from)])
 		j.write([]byte(e.text))
 		done = max(done, e.to)
 	}
 	write(file[done:p.to])
+}
+
+// takeEdits returns the edits that end by an offset.
+func (j *joiner) takeEdits(end int) []byteEdit {
+	for len(j.batches) > 0 && j.batches[0].start <= end {
+		j.edits = j.batches[0].appendTo(j.edits)
+		j.batches = j.batches[1:]
+	}
+	count := sort.Search(len(j.edits), func(i int) bool { return j.edits[i].to > end })
+	taken := j.edits[:count]
+	j.edits = j.edits[count:]
+	return taken
 }
 
 // separate writes the marker that must come before a piece, if it has none of its own.

@@ -83,7 +83,7 @@ func (u *Upsert) Rewrite(text []byte) ([]byte, Report, error) {
 		return nil, Report{}, joinErrors(failures)
 	}
 	report.Changes = result.changes
-	file := File{original: text, text: job.text, edits: result.edits}
+	file := File{original: text, text: job.text, batches: result.edits}
 	return file.Bytes(), report, nil
 }
 
@@ -97,7 +97,7 @@ func (s *Stream) rewriteFile(text []byte, scope fileScope) (*File, error) {
 	if len(result.failures) > 0 {
 		return nil, result.failures[0]
 	}
-	return &File{original: text, text: job.text, edits: result.edits}, nil
+	return &File{original: text, text: job.text, batches: result.edits}, nil
 }
 
 // PlanFile returns the changes that [Stream.RewriteFile] would make. Like [Upsert.Plan],
@@ -124,7 +124,7 @@ type fileJob struct {
 
 // fileResult is what has become of some resources of a file, in their order.
 type fileResult struct {
-	edits    []byteEdit
+	edits    []editBatch
 	changes  []Change
 	failures []*Error
 }
@@ -172,24 +172,24 @@ func (j *fileJob) run(text []byte) (all fileResult) {
 	last := j.runBatch(batch)
 	workers.Wait()
 
-	var edits [][]byteEdit
 	var changes [][]Change
 	for _, result := range append(results, &last) {
-		edits = append(edits, result.edits)
+		all.edits = append(all.edits, result.edits...)
 		all.failures = append(all.failures, result.failures...)
 		changes = append(changes, result.changes)
 	}
-	all.edits, all.changes = slices.Concat(edits...), slices.Concat(changes...) // Appending would copy them many times.
+	all.changes = slices.Concat(changes...) // Appending would copy a long report many times.
 	return all
 }
 
 // runBatch edits some parts of the file, and makes their offsets and lines count from its top.
 func (j *fileJob) runBatch(batch []resourceText) (result fileResult) {
+	var edits editBatch
 	for _, part := range batch {
 		r := j.stream.newRun()
 		r.reports, r.keepGoing, r.scope = j.reports, j.keepGoing, j.scope
 		for _, e := range j.edit(&r, part) {
-			result.edits = append(result.edits, byteEdit{part.from + e.from, part.from + e.to, e.text})
+			edits.add(part.from, e)
 		}
 		for _, c := range r.changes {
 			c.Node = nil
@@ -204,6 +204,9 @@ func (j *fileJob) runBatch(batch []resourceText) (result fileResult) {
 		if len(r.failures) > 0 && !j.keepGoing {
 			break
 		}
+	}
+	if len(edits.edits) > 0 {
+		result.edits = []editBatch{edits}
 	}
 	result.changes = slices.Clone(result.changes) // Without spare capacity.
 	return result
