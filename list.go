@@ -297,7 +297,7 @@ func (l *listEditor) update(hits []hit, outcomes []outcome) error {
 
 // isTyped reports whether a value and element i both are, or look like, the value's type.
 func (l *listEditor) isTyped(value *term, i int) bool {
-	return l.edit.typing.builtIn || value.typed && value.list.resembles(l.reader, l.reader.element(l.at.view, i))
+	return l.edit.typing.certain || value.typed && value.list.resembles(l.reader, l.reader.element(l.at.view, i))
 }
 
 // checkLookalikes handles elements that have a value's key, although the key is only a guess from

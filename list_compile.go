@@ -201,7 +201,7 @@ func (e *listEdit) newValue(unit []*yaml.Node) (value term, err error) {
 	if value.typed && !value.list.element.object.whole {
 		value.patch, err = compilePatch(node, e.elementTyping(&value), o.byFlag)
 	}
-	if err == nil && o.mergeKey != nil && !e.typing.builtIn {
+	if err == nil && o.mergeKey != nil && !e.typing.certain {
 		value.plainPatch, err = compilePatch(node, typing{}, o.byFlag)
 	}
 	return value, err
@@ -211,7 +211,7 @@ func (e *listEdit) elementTyping(value *term) typing {
 	if !value.typed {
 		return typing{}
 	}
-	return typing{value.list.element, e.typing.builtIn}
+	return typing{value.list.element, e.typing.certain}
 }
 
 // needsUniqueName reports whether another element with the value's name is a fault: Kubernetes
@@ -222,7 +222,7 @@ func (e *listEdit) needsUniqueName(value *term) bool {
 		return false
 	}
 	if value.typed && value.list.list.uniqueNames {
-		return e.typing.builtIn || o.mergeKey == nil && !o.exact
+		return e.typing.certain || o.mergeKey == nil && !o.exact
 	}
 	return o.mergeKey == nil && !o.exact && (value.identity != byKey || !value.typed)
 }
@@ -267,7 +267,7 @@ func (e *listEdit) addValue(value term) error {
 
 // keepBoth says how to have a value beside an element of the same name.
 func (e *listEdit) keepBoth(value *term) string {
-	if e.typing.builtIn && value.list.list.uniqueNames {
+	if e.typing.certain && value.list.list.uniqueNames {
 		return "Kubernetes needs another name to keep both"
 	}
 	return "a wider mergeKey keeps both"

@@ -181,7 +181,7 @@ func (e *term) facets(t typing) listKey {
 		id = facetID{kind: nameFacet}
 	case !shapeOf(e.nodes[0]).isCollection():
 		id = facetID{kind: scalarFacet, list: t.typ}
-	case t.builtIn:
+	case t.certain:
 		id = facetID{kind: collectionFacet, list: t.typ}
 	default:
 		id = facetID{kind: collectionFacet}

@@ -98,8 +98,11 @@ func typingOfGoType(t reflect.Type) typing {
 	if !ok {
 		return typing{}
 	}
-	known := loadSchema().types[strings.TrimSuffix(folder, "/v1")+"."+t.Name()]
-	return typing{known, known != nil}
+	name := strings.TrimSuffix(folder, "/v1") + "." + t.Name()
+	if _, known := tableLine(name); !known {
+		return typing{}
+	}
+	return typing{typeOf(name), true}
 }
 
 // grafter carries the edits of an object's nodes back to the object. It copies what is on the way to

@@ -83,8 +83,8 @@ func (op *operation) checkValues() error {
 	if err == nil {
 		return nil
 	}
-	for _, owner := range loadSchema().types {
-		if t := owner.child(name); t.is(listType) {
+	for owner := range typeNames {
+		if t := typeOf(owner).child(name); t.is(listType) {
 			if _, typedErr := op.editFor(typing{t, true}); typedErr == nil {
 				return nil
 			}

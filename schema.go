@@ -75,9 +75,9 @@ func (k typeKind) admits(n *yaml.Node) bool {
 // Its methods also work on untyped, which is nil.
 type schemaType struct {
 	kind    typeKind
-	name    string        // Of an object: such as core.Container.
-	fields  []schemaField // Of an object.
-	element *schemaType   // Of a list or a map.
+	name    string               // Of an object: such as core.Container.
+	fields  func() []schemaField // Of an object. They are read when they are first needed.
+	element *schemaType          // Of a list or a map.
 
 	list   listTraits
 	object objectTraits
@@ -100,15 +100,20 @@ func (t *schemaType) shortName() string { return t.name[strings.LastIndex(t.name
 
 // field returns a field of an object type, or nil.
 func (t *schemaType) field(name string) *schemaField {
-	if t == nil {
-		return nil
-	}
-	for i := range t.fields {
-		if t.fields[i].name == name {
-			return &t.fields[i]
+	fields := t.allFields()
+	for i := range fields {
+		if fields[i].name == name {
+			return &fields[i]
 		}
 	}
 	return nil
+}
+
+func (t *schemaType) allFields() []schemaField {
+	if !t.is(objectType) {
+		return nil
+	}
+	return t.fields()
 }
 
 // fieldAt follows field names down through object types.
@@ -185,22 +190,22 @@ func (t *schemaType) identifies(value *yaml.Node) bool {
 // typing is what is known of the type of a node.
 type typing struct {
 	typ *schemaType
-	// builtIn is true inside a built-in kind, where the type is certain and writes are checked
+	// certain is true inside a kind whose type we know, where writes are checked
 	// against it. Elsewhere, the type is a guess from the name of a list.
-	builtIn bool
+	certain bool
 }
 
 // field returns the typing of a field.
 func (t typing) field(name string) typing {
 	if child := t.typ.child(name); child != nil {
-		return typing{child, t.builtIn}
+		return typing{child, t.certain}
 	}
 	return typing{typ: listNamed(name)}
 }
 
 // element returns the typing of an element of a list.
 func (t typing) element(r *reader, element view) typing {
-	if t.builtIn {
+	if t.certain {
 		return typing{t.typ.elementType(), true}
 	}
 	for guess := t.typ; guess != nil; guess = guess.list.alternative {
@@ -222,7 +227,7 @@ func (t typing) ofList() typing {
 // listTypeFor returns the list type whose rules may hold for a value in this list, and whether
 // the value is of that type. With byKey, the type is chosen by the key that the value has.
 func (t typing) listTypeFor(value *yaml.Node, keyDecides bool) (list *schemaType, typed bool) {
-	if t.builtIn {
+	if t.certain {
 		return t.typ, true
 	}
 	var r reader
@@ -237,7 +242,7 @@ func (t typing) listTypeFor(value *yaml.Node, keyDecides bool) (list *schemaType
 
 // lacks reports whether the type is certain, and has no field of this name.
 func (t typing) lacks(name string) bool {
-	return t.builtIn && t.typ.is(objectType) && t.typ.field(name) == nil
+	return t.certain && t.typ.is(objectType) && t.typ.field(name) == nil
 }
 
 // listNamed returns the list type that a field of this name usually has, or nil.
@@ -246,84 +251,121 @@ func listNamed(name string) *schemaType {
 	if rest, ok := strings.CutPrefix(name, "extra"); ok && rest != "" && unicode.IsUpper(rune(rest[0])) {
 		name = strings.ToLower(rest[:1]) + rest[1:]
 	}
-	if listsByName[name] == nil {
-		return nil
+	if guess := guessedLists[name]; guess != nil {
+		return guess()
 	}
-	return loadSchema().listsByName[name]
+	return nil
 }
+
+// guessedLists has, for each of listsByName, a chain of the types to try.
+var guessedLists = func() map[string]func() *schemaType {
+	lists := map[string]func() *schemaType{}
+	for name, owners := range listsByName {
+		lists[name] = sync.OnceValue(func() (first *schemaType) {
+			for _, owner := range slices.Backward(owners) {
+				guess := *typeOf(owner).child(name)
+				guess.list.alternative = first
+				first = &guess
+			}
+			return first
+		})
+	}
+	return lists
+}()
 
 // partsTyping is that of a split string, whose values all become text.
 var partsTyping = typing{
 	typ:     &schemaType{kind: listType, element: &schemaType{kind: stringType}, list: listTraits{converts: true}},
-	builtIn: true,
+	certain: true,
 }
 
-// schemaTable is the generated table with the corrections applied.
+// The generated table has two parts. A line of kindTable is an apiVersion and the type of one kind.
+// A line of typeTable is an object type and its fields, each as name:type. A type may start with
+// [] for a list or {} for a map, and may end in ! if the field is required, =text for its default,
+// or @a,b for the key of a list.
 //
-// A line of kindTable is an apiVersion and the type of one kind. A line of typeTable is an object
-// type and its fields, each as name:type. A type may start with [] for a list or {} for a map, and
-// may end in ! if the field is required, =text for its default, or @a,b for the key of a list.
-type schemaTable struct {
-	types       map[string]*schemaType
-	kinds       map[yaml.TypeMeta]*schemaType
-	groupKinds  map[groupKind]bool // Every kind, both with its group and with none.
-	listsByName map[string]*schemaType
+// A run needs a few of these types, so each is read on first use.
+
+var scalarTypes = map[string]*schemaType{
+	"any": {kind: anyType}, "string": {kind: stringType}, "bytes": {kind: bytesType}, "int": {kind: intType},
+	"bool": {kind: boolType}, "intOrString": {kind: intOrStringType}, "quantity": {kind: quantityType},
 }
 
-// loadSchema reads the tables on first use, so that importing the package costs nothing.
-var loadSchema = sync.OnceValue(func() *schemaTable {
-	s := &schemaTable{
-		types: map[string]*schemaType{
-			"any": {kind: anyType}, "string": {kind: stringType}, "bytes": {kind: bytesType}, "int": {kind: intType},
-			"bool": {kind: boolType}, "intOrString": {kind: intOrStringType}, "quantity": {kind: quantityType},
-		},
-		kinds:       map[yaml.TypeMeta]*schemaType{},
-		groupKinds:  map[groupKind]bool{},
-		listsByName: map[string]*schemaType{},
-	}
-	for line := range strings.Lines(typeTable) {
-		words := strings.Fields(line)
-		t := s.typeOf(words[0])
-		t.fields = make([]schemaField, len(words)-1)
-		for i, word := range words[1:] {
-			t.fields[i] = s.parseField(word)
-		}
-	}
+// objectTypes holds each *schemaType of the table that has been asked for, by its name.
+var objectTypes sync.Map
+
+// builtInKinds is the kinds of the table.
+type builtInKinds struct {
+	types      map[yaml.TypeMeta]*schemaType
+	groupKinds map[groupKind]bool // Every kind, both with its group and with none.
+}
+
+var loadKinds = sync.OnceValue(func() builtInKinds {
+	kinds := builtInKinds{map[yaml.TypeMeta]*schemaType{}, map[groupKind]bool{}}
 	for line := range strings.Lines(kindTable) {
 		apiVersion, name, _ := strings.Cut(strings.TrimSpace(line), " ")
-		t := s.types[name]
+		t := typeOf(name)
 		group, _ := resid.ParseGroupVersion(apiVersion)
-		s.kinds[yaml.TypeMeta{APIVersion: apiVersion, Kind: t.shortName()}] = t
-		s.groupKinds[groupKind{group, t.shortName()}] = true
-		s.groupKinds[groupKind{"", t.shortName()}] = true
+		kinds.types[yaml.TypeMeta{APIVersion: apiVersion, Kind: t.shortName()}] = t
+		kinds.groupKinds[groupKind{group, t.shortName()}] = true
+		kinds.groupKinds[groupKind{"", t.shortName()}] = true
 	}
-	s.correct()
-	s.nameLists()
-	return s
+	return kinds
 })
 
 // typeOf returns the type that the table's notation stands for. Each list is a type of its own.
-func (s *schemaTable) typeOf(notation string) *schemaType {
+func typeOf(notation string) *schemaType {
 	if element, ok := strings.CutPrefix(notation, "[]"); ok {
-		return &schemaType{kind: listType, element: s.typeOf(element)}
+		return &schemaType{kind: listType, element: typeOf(element)}
 	}
 	if element, ok := strings.CutPrefix(notation, "{}"); ok {
-		return &schemaType{kind: mapType, element: s.typeOf(element)}
+		return &schemaType{kind: mapType, element: typeOf(element)}
 	}
-	t := s.types[notation]
-	if t == nil {
-		t = &schemaType{kind: objectType, name: notation}
-		s.types[notation] = t
+	if t := scalarTypes[notation]; t != nil {
+		return t
 	}
-	return t
+	known, ok := objectTypes.Load(notation)
+	if !ok {
+		t := &schemaType{kind: objectType, name: notation}
+		t.object, _ = correction(objectCorrections, notation, "")
+		t.fields = sync.OnceValue(func() []schemaField { return readFields(notation) })
+		known, _ = objectTypes.LoadOrStore(notation, t)
+	}
+	return known.(*schemaType)
 }
 
-func (s *schemaTable) parseField(word string) schemaField {
+// tableLine returns the fields of a type as the table spells them, and whether it has that type.
+func tableLine(name string) (string, bool) {
+	_, rest, found := strings.Cut(typeTable, "\n"+name+" ")
+	line, _, _ := strings.Cut(rest, "\n")
+	return line, found
+}
+
+// typeNames yields the name of each object type in the table.
+func typeNames(yield func(string) bool) {
+	for line := range strings.Lines(strings.TrimSpace(typeTable)) {
+		if name, _, _ := strings.Cut(line, " "); !yield(strings.TrimSpace(name)) {
+			return
+		}
+	}
+}
+
+func readFields(owner string) (fields []schemaField) {
+	line, _ := tableLine(owner)
+	for word := range strings.FieldsSeq(line) {
+		f := parseField(word)
+		f.correct(owner)
+		fields = append(fields, f)
+	}
+	return fields
+}
+
+func parseField(word string) schemaField {
 	name, notation, _ := strings.Cut(word, ":")
 	notation, fallback, hasDefault := strings.Cut(notation, "=")
 	notation, key, hasKey := strings.Cut(notation, "@")
 	notation, required := strings.CutSuffix(notation, "!")
-	f := schemaField{name: name, typ: s.typeOf(notation), required: required}
+	f := schemaField{name: name, typ: typeOf(notation), required: required}
 	if hasDefault {
 		f.fallback = newString(fallback, 0)
 	}
@@ -341,44 +383,35 @@ func keyOf(names ...string) (paths [][]string) {
 	return paths
 }
 
-// fieldNamed finds a field by the corrections' notation: a type, a space and a field.
-func (s *schemaTable) fieldNamed(notation string) *schemaField {
-	owner, name, _ := strings.Cut(notation, " ")
-	return s.types[owner].field(name)
+// correction looks up what is known of a type or, after a space, one of its fields.
+// A type that has nothing of its own gets what is known of its model.
+func correction[T any](table map[string]T, owner, field string) (T, bool) {
+	value, found := table[owner+field]
+	if model := modelOf(owner); !found && model != "" {
+		return correction(table, model, field)
+	}
+	return value, found
 }
 
-func (s *schemaTable) correct() {
-	for notation, traits := range listCorrections {
-		t := s.fieldNamed(notation).typ
+// modelOf returns the type whose corrections hold for the named one too, or "".
+func modelOf(name string) string {
+	if name == "core.EphemeralContainer" {
+		return "core.Container"
+	}
+	return ""
+}
+
+func (f *schemaField) correct(owner string) {
+	if traits, found := correction(listCorrections, owner, " "+f.name); found {
 		if traits.key == nil {
-			traits.key = t.list.key
+			traits.key = f.typ.list.key
 		}
-		t.list = traits
+		f.typ.list = traits
 	}
-	for name, traits := range objectCorrections {
-		s.types[name].object = traits
+	if text, found := correction(defaultCorrections, owner, " "+f.name); found {
+		f.fallback = newString(text, 0)
 	}
-	for notation, text := range defaultCorrections {
-		s.fieldNamed(notation).fallback = newString(text, 0)
-	}
-	for _, notation := range requiredCorrections {
-		f := s.fieldNamed(notation)
+	if slices.Contains(requiredCorrections, owner+" "+f.name) {
 		f.required, f.fallback = true, nil
-	}
-
-	container, ephemeral := s.types["core.Container"], s.types["core.EphemeralContainer"]
-	ephemeral.object = container.object
-	for _, f := range container.fields {
-		ephemeral.field(f.name).typ = f.typ
-	}
-}
-
-func (s *schemaTable) nameLists() {
-	for name, owners := range listsByName {
-		for i := len(owners) - 1; i >= 0; i-- {
-			guess := *s.types[owners[i]].child(name)
-			guess.list.alternative = s.listsByName[name]
-			s.listsByName[name] = &guess
-		}
 	}
 }

@@ -223,7 +223,7 @@ func (t *schemaType) unknownField(name string, root *schemaType) error {
 // nearestField returns the field that name is most likely a misspelling of, or "".
 func (t *schemaType) nearestField(name string) (nearest string) {
 	least := 2 + len(name)/3
-	for _, f := range t.fields {
+	for _, f := range t.allFields() {
 		if distance := editDistance(strings.ToLower(name), strings.ToLower(f.name)); distance < least {
 			nearest, least = f.name, distance
 		}
@@ -269,7 +269,7 @@ func (t *schemaType) findField(name string) string {
 		if v.typ.element != nil {
 			queue = append(queue, visit{v.typ.element, v.path + "[*]"})
 		}
-		for _, f := range v.typ.fields {
+		for _, f := range v.typ.allFields() {
 			if f.name == name {
 				return strings.TrimPrefix(v.path+"."+name, ".")
 			}

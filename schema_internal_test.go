@@ -1,14 +1,36 @@
 package upsert
 
 import (
+	"cmp"
+	"maps"
+	"slices"
 	"strings"
 	"testing"
 )
 
-// Loading the schema already fails on a correction for a type or a field that the table lacks.
-// This checks the names inside the corrections.
+// A correction that names nothing would be ignored in silence.
 func TestCorrectionsNameRealFields(t *testing.T) {
-	s := loadSchema()
+	fieldNamed := func(notation string) *schemaField {
+		owner, name, _ := strings.Cut(notation, " ")
+		f := typeOf(owner).field(name)
+		if f == nil {
+			t.Fatalf("the table lacks %s", notation)
+		}
+		return f
+	}
+	for _, notation := range slices.Concat(slices.Collect(maps.Keys(defaultCorrections)), requiredCorrections) {
+		fieldNamed(notation)
+	}
+	for name := range objectCorrections {
+		if _, found := tableLine(name); !found {
+			t.Errorf("the table lacks %s", name)
+		}
+	}
+	for name := range listsByName {
+		if !listNamed(name).is(listType) {
+			t.Errorf("%s is not a list", name)
+		}
+	}
 	has := func(owner *schemaType, path ...string) {
 		t.Helper()
 		for typ, rest := owner, path; len(rest) > 0; rest = rest[1:] {
@@ -23,15 +45,17 @@ func TestCorrectionsNameRealFields(t *testing.T) {
 		}
 	}
 	for notation := range listCorrections {
-		if !s.fieldNamed(notation).typ.is(listType) {
+		if !fieldNamed(notation).typ.is(listType) {
 			t.Errorf("%s is not a list", notation)
 		}
 	}
-	for name, owner := range s.types {
-		if owner.is(objectType) && owner.fields == nil && !strings.Contains(typeTable, "\n"+name+"\n") {
-			t.Errorf("the table names %s, but does not define it", name)
-		}
-		for _, f := range owner.fields {
+	defined := slices.Collect(typeNames)
+	for _, name := range defined {
+		owner := typeOf(name)
+		for _, f := range owner.allFields() {
+			if inner := cmp.Or(f.typ.element, f.typ); inner.is(objectType) && !slices.Contains(defined, inner.name) {
+				t.Errorf("the table names %s, but does not define it", inner.name)
+			}
 			for _, path := range f.typ.list.key {
 				has(f.typ.element, path...)
 			}
@@ -59,8 +83,8 @@ func TestCorrectionsNameRealFields(t *testing.T) {
 // A newer table may bring a new volume source.
 func TestVolumeSourcesAreComplete(t *testing.T) {
 	for _, name := range []string{"core.Volume", "core.VolumeProjection", "core.EnvVarSource", "core.LifecycleHandler"} {
-		owner := loadSchema().types[name]
-		for _, f := range owner.fields {
+		owner := typeOf(name)
+		for _, f := range owner.allFields() {
 			if f.typ.is(objectType) && owner.rivals(f.name) == nil {
 				t.Errorf("%s.%s is in no one-of group", name, f.name)
 			}

@@ -79,7 +79,8 @@ storage.k8s.io/v1 storage.VolumeAttributesClass
 storagemigration.k8s.io/v1 storagemigration.StorageVersionMigration
 `
 
-const typeTable = `admissionregistration.ApplyConfiguration expression:string
+const typeTable = `
+admissionregistration.ApplyConfiguration expression:string
 admissionregistration.AuditAnnotation key:string! valueExpression:string!
 admissionregistration.ExpressionWarning fieldRef:string! warning:string!
 admissionregistration.JSONPatch expression:string

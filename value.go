@@ -280,7 +280,7 @@ func (c conformer) element(value *yaml.Node, t typing, ownKey bool) (*yaml.Node,
 	}
 	var r reader
 	value, err := c.value(value, t.element(&r, r.open(value)))
-	if err != nil || !t.builtIn || c.patterns || ownKey || !t.typ.is(listType) {
+	if err != nil || !t.certain || c.patterns || ownKey || !t.typ.is(listType) {
 		return value, err
 	}
 	if name, missing := t.typ.missingKey(value); missing {
@@ -304,7 +304,7 @@ func lacksQuotes(value *yaml.Node) bool {
 
 // value conforms a value, or a part of one, to its own typing t.
 func (c conformer) value(value *yaml.Node, t typing) (*yaml.Node, error) {
-	if t.builtIn && t.typ != nil && shapeOf(value) != nullShape && !t.typ.kind.admits(value) {
+	if t.certain && t.typ != nil && shapeOf(value) != nullShape && !t.typ.kind.admits(value) {
 		return nil, wrongType(value, t.typ)
 	}
 	if shapeOf(value) == mappingShape {
@@ -327,7 +327,7 @@ func (c conformer) object(value *yaml.Node, t typing) (*yaml.Node, error) {
 		if err != nil {
 			return nil, within(key.Value, err)
 		}
-		if t.builtIn && !c.patterns && isSet(child) {
+		if t.certain && !c.patterns && isSet(child) {
 			if rival, found := t.typ.rivalIn(&r, r.open(value), key.Value); found {
 				return nil, refuse(ErrAmbiguous, "Kubernetes allows only one of %s and %s; delete one", key.Value, rival)
 			}

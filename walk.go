@@ -53,7 +53,7 @@ func (w *walker) walk(at *place, steps []*step) (edited *yaml.Node, err error) {
 		edited, err = w.arrive(at)
 	default:
 		edited, err = w.take(at, steps[0], steps[1:])
-		if edited != nil && at.builtIn && at.typ != nil {
+		if edited != nil && at.certain && at.typ != nil {
 			err = checkStep(steps[0], at.typ, edited)
 		}
 	}
@@ -76,7 +76,7 @@ func wantedShape(at *place, s *step) nodeShape {
 	}
 	usable := at.shape() == mappingShape
 	if s.filter != nil { // On a mapping, it is a condition, and cannot create anything.
-		isAbsentObject := at.shape() == nullShape && at.builtIn && at.typ.is(objectType)
+		isAbsentObject := at.shape() == nullShape && at.certain && at.typ.is(objectType)
 		usable = (usable || isAbsentObject) && !s.creates
 	} else if s.creates { // In {}, a [*]? would have to make up a key.
 		usable = usable && len(at.node.Content) > 0
@@ -133,7 +133,7 @@ func (w *walker) arrive(at *place) (*yaml.Node, error) {
 	if has := at.shape(); has != listShape && has != nullShape {
 		return nil, fmt.Errorf("%w; to set anything but a list, use a kustomize patch", wrongShape(has, listShape))
 	}
-	if at.builtIn && at.typ != nil && !at.typ.is(listType) && !at.typ.is(anyType) {
+	if at.certain && at.typ != nil && !at.typ.is(listType) && !at.typ.is(anyType) {
 		return nil, refuse(ErrWrongType, "expected a list, but in Kubernetes this is %s; "+
 			"only lists can be edited, so set it with a kustomize patch", at.typ.kind)
 	}
@@ -190,7 +190,7 @@ func (w *walker) start(root *place, meta yaml.TypeMeta) (*yaml.Node, error) {
 		edited, err = w.walk(root, slices.Concat(toPodSpec, steps[1:]))
 	}
 	found := w.progress > stepsPassed(0)
-	if err == nil && !found && !loadSchema().groupKinds[kind] && slices.Contains(w.op.target.literals(kindFact), meta.Kind) {
+	if err == nil && !found && !loadKinds().groupKinds[kind] && slices.Contains(w.op.target.literals(kindFact), meta.Kind) {
 		err = refuse(ErrNotFound, "the target names %s, but $podSpec finds no pod spec in it; "+
 			"write out the path for this kind, or take it out of the target", meta.Kind)
 	}
@@ -239,7 +239,7 @@ func (w *walker) intoNumberedField(at place, s *step, rest []*step) (*yaml.Node,
 
 func (w *walker) intoNamedField(at place, s *step, rest []*step) (*yaml.Node, error) {
 	f := w.reader.field(at.view, s.name)
-	if w.op.writesPorts && at.builtIn && at.typ != nil && at.typ.object.ownsHostPorts {
+	if w.op.writesPorts && at.certain && at.typ != nil && at.typ.object.ownsHostPorts {
 		return w.intoPorts(&at, &f, s, rest)
 	}
 	return w.intoField(&at, nil, &f, s, rest)
@@ -404,7 +404,7 @@ func (w *walker) checkFilterKey(t typing, p *predicate) error {
 // intoNewElement walks into the element that a ? describes, and adds it if a list in it changes.
 func (w *walker) intoNewElement(at *place, s *step, rest []*step) (*yaml.Node, error) {
 	var known *schemaType
-	if at.builtIn {
+	if at.certain {
 		known = at.typ.elementType()
 	}
 	v := w.reader.child(at.view, s.filter.element(known))
