@@ -50,7 +50,7 @@ func TestBadOperations(t *testing.T) {
 		ok + "exact: true, mergeKey: a":             "exact|mergeKey",
 		ok + "exact: true, remove: []":              "exact|remove",
 		ok + "exact: true, position: end":           "exact|position",
-		ok + "exact: true, onMatch: keep":           "exact|onMatch",
+		ok + "exact: true, onMatch: merge":          "exact|onMatch",
 		ok + "exact: true, allowDuplicates: true":   "exact|allowDuplicates",
 		ok + "allowDuplicates: true, mergeKey: a":   "allowDuplicates",
 		ok + "allowDuplicates: true, onMatch: keep": "allowDuplicates",

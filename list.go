@@ -430,15 +430,57 @@ func (l *listEditor) checkNames(outcomes []outcome) error {
 
 func (l *listEditor) makeExact() error {
 	var values []*yaml.Node
-	for i := range l.edit.additions {
-		values = append(values, l.edit.additions[i].nodes...)
+	var keys []listKey
+	for _, value := range l.edit.additions {
+		for _, n := range value.nodes {
+			values = append(values, n)
+			keys = append(keys, value.key)
+			if value.key == nil && textOf(valueAt(n, yaml.NameField)) != "" {
+				keys[len(keys)-1] = newKey(keyOf(yaml.NameField), nil)
+			}
+		}
 	}
-	return l.makeEqual(values)
+	partners, used := l.pair(values, keys)
+	if l.edit.options.onMatch == "" {
+		for i, partner := range partners {
+			if err := l.checkNotOnlyKey(values[i], keys[i], partner); err != nil {
+				return err
+			}
+		}
+	}
+	return l.arrange(values, partners, used, l.edit.options.onMatch == Keep)
+}
+
+// checkNotOnlyKey refuses a value that only names a larger element. Whoever writes the names of the
+// containers in a new order does not mean to drop their images.
+func (l *listEditor) checkNotOnlyKey(value *yaml.Node, key listKey, partner int) error {
+	isKey := func(path []string) bool {
+		return slices.ContainsFunc(key, func(f facet) bool { return slices.Equal(f.path, path) })
+	}
+	if partner == noElement || key == nil || slices.ContainsFunc(leafPaths(value, nil), func(path []string) bool { return !isKey(path) }) {
+		return nil
+	}
+	at := l.element(partner, l.valueTyping(value))
+	if at.typ.fingerprint(l.reader, at.view) == at.typ.valueFingerprint(value) {
+		return nil
+	}
+	return at.locate(l.reader, refuse(ErrAmbiguous, "%s is only the key of this element, whose other fields would be dropped; "+
+		"add onMatch: keep to set only the order, or onMatch: replace if you mean that", jsonText(value)))
 }
 
 // makeEqual makes the list equal to values. It keeps the elements that it can, with their comments.
 func (l *listEditor) makeEqual(values []*yaml.Node) error {
-	partners, used := l.pair(values)
+	var key listKey
+	if paths := l.at.typ.traits().key; paths != nil {
+		key = newKey(paths, l.at.typ)
+	}
+	partners, used := l.pair(values, slices.Repeat([]listKey{key}, len(values)))
+	return l.arrange(values, partners, used, false)
+}
+
+// arrange gives the list one element for each value: its partner, which is made equal to it unless
+// keep is set, or else a copy of it.
+func (l *listEditor) arrange(values []*yaml.Node, partners []int, used []bool, keep bool) error {
 	content := make([]*yaml.Node, len(values))
 	furthest := noElement
 	for i, value := range values {
@@ -449,7 +491,11 @@ func (l *listEditor) makeEqual(values []*yaml.Node) error {
 			continue
 		}
 		at := l.element(partner, l.valueTyping(value))
-		edited, err := l.replace(at, value)
+		var edited *yaml.Node
+		var err error
+		if !keep {
+			edited, err = l.replace(at, value)
+		}
 		content[i] = at.slot
 		if edited != nil {
 			content[i], err = at.draft.replace(at.view, edited)
@@ -497,12 +543,12 @@ func (l *listEditor) valueTyping(value *yaml.Node) typing {
 	return l.at.element(l.reader, l.reader.open(value))
 }
 
-// pair gives each value an element of its own, if there is one: an equal one, or else one with the
-// same key. It also returns which elements are taken.
-func (l *listEditor) pair(values []*yaml.Node) (partners []int, used []bool) {
+// pair gives each value an element of its own, if there is one: an equal one, or else one that agrees
+// in the value's key, which may be nil. It also returns which elements are taken.
+func (l *listEditor) pair(values []*yaml.Node, keys []listKey) (partners []int, used []bool) {
 	partners = slices.Repeat([]int{noElement}, len(values))
 	used = make([]bool, len(l.at.elements()))
-	pairBy := func(fingerprint func(view) string) {
+	pairBy := func(fingerprint func(view) string, applies func(value int) bool) {
 		free := map[string][]int{}
 		for i := range used {
 			if !used[i] {
@@ -511,7 +557,7 @@ func (l *listEditor) pair(values []*yaml.Node) (partners []int, used []bool) {
 			}
 		}
 		for i, value := range values {
-			if partners[i] != noElement {
+			if partners[i] != noElement || !applies(i) {
 				continue
 			}
 			if t := fingerprint(l.reader.open(value)); len(free[t]) > 0 {
@@ -521,16 +567,14 @@ func (l *listEditor) pair(values []*yaml.Node) (partners []int, used []bool) {
 		}
 	}
 
-	pairBy(func(v view) string { return l.at.element(l.reader, v).typ.fingerprint(l.reader, v) })
-	if paths := l.at.typ.traits().key; paths != nil && slices.Contains(partners, noElement) {
-		facets := newKey(paths, l.at.typ)
-		pairBy(func(v view) string {
-			var fingerprint []byte
-			for i := range facets {
-				fingerprint = appendCounted(fingerprint, facets[i].fieldFingerprint(l.reader, v))
-			}
-			return string(fingerprint)
-		})
+	pairBy(func(v view) string { return l.at.element(l.reader, v).typ.fingerprint(l.reader, v) }, func(int) bool { return true })
+	var tried []listKey
+	for i, key := range keys {
+		if partners[i] != noElement || key == nil || slices.ContainsFunc(tried, key.equal) {
+			continue
+		}
+		tried = append(tried, key)
+		pairBy(func(v view) string { return key.fingerprint(l.reader, v) }, func(value int) bool { return key.equal(keys[value]) })
 	}
 	return partners, used
 }

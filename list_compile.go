@@ -33,9 +33,10 @@ func (o *editOptions) check() error {
 	switch {
 	case !o.hasValues && !o.hasRemove:
 		return errors.New("the operation has neither values nor remove")
-	case o.exact && (matches || o.allowDuplicates || o.hasRemove || o.position != ""):
-		return errors.New("exact makes the list equal to the values, so it cannot go with " +
-			"mergeKey, onMatch, byFlag, allowDuplicates, remove or a position")
+	case o.exact && (o.byFlag || o.allowDuplicates || o.hasRemove || o.position != ""):
+		return errors.New("exact makes the list equal to the values, so it cannot go with byFlag, allowDuplicates, remove or a position")
+	case o.exact && (o.onMatch == Merge || o.onMatch == "" && o.mergeKey != nil):
+		return errors.New("with exact, onMatch is keep or replace, and a mergeKey needs one of those")
 	case o.allowDuplicates && matches:
 		return errors.New("allowDuplicates never looks for a match, so it cannot go with mergeKey, onMatch or byFlag")
 	case o.position != "" && !o.byFlag && o.removesAValue():
@@ -239,6 +240,9 @@ func (e *listEdit) addValue(value term) error {
 	}
 	differs := func(twin *term) bool {
 		t := e.elementTyping(&value).typ
+		if holdsNull(twin.given) || holdsNull(value.given) {
+			t = untyped // In a value, a null is an order to delete, and so differs from no field.
+		}
 		return t.valueFingerprint(twin.given) != t.valueFingerprint(value.given)
 	}
 
@@ -263,6 +267,10 @@ func (e *listEdit) addValue(value term) error {
 		}
 	}
 	return nil
+}
+
+func holdsNull(value *yaml.Node) bool {
+	return shapeOf(value) == nullShape || slices.ContainsFunc(value.Content, holdsNull)
 }
 
 // keepBoth says how to have a value beside an element of the same name.

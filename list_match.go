@@ -34,6 +34,7 @@ const (
 	nameFacet                        // The name of a flag or of NAME=value.
 	fieldFacet                       // A field of an element.
 	mappingFacet                     // Whether a field is a mapping, for the {} in a pattern.
+	absentFacet                      // Whether a field is absent, for a null in a pattern.
 )
 
 // fingerprint reads the facet, and reports whether the element has it.
@@ -58,6 +59,9 @@ func (c *facet) fingerprint(r *reader, element view) (fingerprint string, ok boo
 		return name, name != ""
 	case mappingFacet:
 		return "", r.lookup(element, c.path...).shape() == mappingShape
+	case absentFacet:
+		owner, value := c.read(r, element)
+		return "", shape == mappingShape && (value.shape() == nullShape || c.spec.equalsAbsent(r, owner, value))
 	default:
 		return c.fieldFingerprint(r, element), shape == mappingShape
 	}
@@ -65,14 +69,27 @@ func (c *facet) fingerprint(r *reader, element view) (fingerprint string, ok boo
 
 // fieldFingerprint reads a field of an element. An absent one counts as its default.
 func (c *facet) fieldFingerprint(r *reader, element view) string {
-	value := r.lookup(element, c.path...)
-	switch {
-	case c.spec == nil:
+	owner, value := c.read(r, element)
+	if c.spec == nil {
 		return untyped.fingerprint(r, value)
-	case value.shape() == nullShape && c.spec.fallback != nil && c.id.list.keyFits(r, element):
-		return c.spec.fallback.Value
+	}
+	if c.spec.isUnset(r, value) {
+		if c.spec.defaults == nil || owner.shape() != mappingShape || !c.id.list.keyFits(r, element) {
+			return nullFingerprint
+		}
+		value = r.open(c.spec.defaultIn(r, owner))
+		if c.spec.isUnset(r, value) {
+			return nullFingerprint
+		}
 	}
 	return c.spec.typ.fingerprint(r, value)
+}
+
+// read returns the facet's field, and the object that has it.
+func (c *facet) read(r *reader, element view) (owner, value view) {
+	last := len(c.path) - 1
+	owner = r.lookup(element, c.path[:last]...)
+	return owner, r.lookup(owner, c.path[last])
 }
 
 // listKey is the fields that identify an element.
@@ -90,8 +107,12 @@ func newKey(paths [][]string, list *schemaType) listKey {
 func patternKey(pattern *yaml.Node, list *schemaType) listKey {
 	k := newKey(leafPaths(pattern, nil), list)
 	for i := range k {
-		if shapeOf(valueAt(pattern, k[i].path...)) == mappingShape {
+		switch shapeOf(valueAt(pattern, k[i].path...)) {
+		case mappingShape:
 			k[i].id.kind = mappingFacet
+		case nullShape:
+			k[i].id.kind = absentFacet
+		default:
 		}
 	}
 	return k
@@ -114,6 +135,19 @@ func (k listKey) String() string {
 		names[i] = strings.Join(c.path, ".")
 	}
 	return strings.Join(names, ", ")
+}
+
+func (k listKey) equal(other listKey) bool {
+	return slices.EqualFunc(k, other, func(a, b facet) bool { return a.id == b.id })
+}
+
+// fingerprint reads all the key's fields of an element.
+func (k listKey) fingerprint(r *reader, element view) string {
+	var all []byte
+	for i := range k {
+		all = appendCounted(all, k[i].fieldFingerprint(r, element))
+	}
+	return string(all)
 }
 
 // matcher finds terms in a list. Every identity is a sequence of fingerprints: a plain value is one,
@@ -191,7 +225,7 @@ func (e *term) facets(t typing) listKey {
 
 func (m *matcher) trieFor(facets listKey) *trie {
 	for _, other := range m.tries {
-		if slices.EqualFunc(facets, other.facets, func(a, b facet) bool { return a.id == b.id }) {
+		if facets.equal(other.facets) {
 			return other.root
 		}
 	}

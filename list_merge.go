@@ -46,6 +46,9 @@ func (m merger) mergeFields(at place, p *patch) (out *yaml.Node, err error) {
 		return nil, err
 	}
 	for _, inner := range p.fields {
+		if m.addsNothing(&at, inner.name, inner.value) {
+			continue
+		}
 		out, err = m.editField(&at, out, inner.name, func(child place) (*yaml.Node, error) { return m.merge(child, inner.patch) })
 		if err != nil {
 			return nil, err
@@ -62,6 +65,9 @@ func (m merger) mergeFields(at place, p *patch) (out *yaml.Node, err error) {
 			gone = append(gone, name)
 		}
 	}
+	if out == nil && m.onlyDefaults(&at, gone) {
+		return nil, nil
+	}
 	out, err = m.deleteFields(&at, out, gone)
 	if err != nil || out == nil || !wasValid {
 		return out, err
@@ -71,6 +77,23 @@ func (m merger) mergeFields(at place, p *patch) (out *yaml.Node, err error) {
 			"give both sides of that in the value, delete one with null, or use onMatch: replace", broken)
 	}
 	return out, nil
+}
+
+// addsNothing reports whether a value is empty, for a field that is as good as absent already.
+// The server would drop it, and so it would be written again on every run.
+func (m merger) addsNothing(at *place, name string, value *yaml.Node) bool {
+	spec := at.typ.field(name)
+	if !at.certain || len(value.Content) > 0 && shapeOf(value) == mappingShape || !spec.isUnset(m.reader, m.reader.open(value)) {
+		return false
+	}
+	return spec.equalsAbsent(m.reader, at.view, m.reader.lookup(at.view, name))
+}
+
+// onlyDefaults reports whether the server would put all of these fields back just as they are.
+func (m merger) onlyDefaults(at *place, names []string) bool {
+	return !slices.ContainsFunc(names, func(name string) bool {
+		return !at.certain || !at.typ.field(name).equalsAbsent(m.reader, at.view, m.reader.lookup(at.view, name))
+	})
 }
 
 // editField edits one field of the mapping at the place. Like place.setField, it takes and returns

@@ -126,7 +126,9 @@ func ByFlag() Option {
 }
 
 // Exact makes the list equal to the values, in their order and with their repeats. Elements that
-// stay keep their comments. It goes with no other option about matching, removal or position.
+// stay keep their comments. A value that is only the key of a larger element is refused, unless
+// [OnMatch] says what is meant: [Keep] sets the order and leaves the elements as they are, and
+// [Replace] drops their other fields. With either, a [MergeKey] may be given.
 func Exact() Option {
 	return optionFunc(func(s *settings) error { s.edit.exact = true; return nil })
 }

@@ -328,7 +328,8 @@ func (p *pathParser) predicate() (out predicate) {
 	switch {
 	case strings.HasSuffix(operator, "~"):
 		out.test = matchesPattern
-		out.pattern = p.pattern(end)
+		pattern := p.pattern(end)
+		out.pattern = func() *textPattern { return pattern }
 	case operator != "":
 		out.test = equalsText
 		out.text, out.quoted = p.operand(end)

@@ -8,6 +8,7 @@ import (
 	"regexp/syntax"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -148,15 +149,16 @@ type predicate struct {
 	test    fieldTest
 	negated bool
 
-	text    string       // The text, or the source of the pattern.
-	quoted  bool         // The text is quoted, so a ? writes it as a string.
-	pattern *textPattern // For matchesPattern.
+	text    string              // The text, or the source of the pattern.
+	quoted  bool                // The text is quoted, so a ? writes it as a string.
+	pattern func() *textPattern // For matchesPattern.
 }
 
 type fieldTest uint8
 
 const (
 	isPresent fieldTest = iota
+	hasElements
 	equalsText
 	matchesPattern
 )
@@ -180,11 +182,18 @@ func fieldIsNot(path, text string) predicate {
 	return p
 }
 
+func fieldPasses(path string, test fieldTest) predicate {
+	return predicate{key: strings.Split(path, "."), test: test}
+}
+
 // fieldMatches is for the package's own patterns, which compile.
 func fieldMatches(path, pattern string) predicate {
 	p := fieldIs(path, pattern)
 	p.test = matchesPattern
-	p.pattern, _ = compileTextPattern(pattern)
+	p.pattern = sync.OnceValue(func() *textPattern { // Most runs never need it.
+		compiled, _ := compileTextPattern(pattern)
+		return compiled
+	})
 	return p
 }
 
@@ -207,6 +216,8 @@ func (p *predicate) passes(r *reader, v view, key []string) bool {
 	switch {
 	case len(key) == 0 && p.test == isPresent:
 		return v.shape() != nullShape
+	case len(key) == 0 && p.test == hasElements:
+		return len(v.elements()) > 0
 	case v.node == nil:
 		return false
 	case v.node.Kind == yaml.SequenceNode:
@@ -223,7 +234,7 @@ func (p *predicate) passes(r *reader, v view, key []string) bool {
 	case p.test == equalsText:
 		return v.node.Value == p.text || canonical(v.node) == p.text // As Kubernetes reads it, True is true.
 	}
-	return p.pattern.matches(v.node.Value)
+	return p.pattern().matches(v.node.Value)
 }
 
 // looksLikeRegexp reports whether a predicate compares exact text with what may be meant as a pattern.

@@ -90,13 +90,70 @@ type schemaField struct {
 	name     string
 	typ      *schemaType
 	required bool
-	fallback *yaml.Node // The default, or nil.
+
+	// zeroIsAbsent is set if Go holds the field without a pointer, so that the server cannot tell
+	// "", 0, false, [] or {} from no value.
+	zeroIsAbsent bool
+	defaults     []defaultRule // The first that holds gives the default.
+	filling      filling
+}
+
+// defaultRule is one way in which the server gives an absent field a value.
+type defaultRule struct {
+	when  condition  // On the object that has the field. It may be nil.
+	value *yaml.Node // The value, unless from is set.
+	from  string     // A field of the same object whose value is copied.
+}
+
+// filling is how the server completes a map: it copies each key that the map lacks from the first
+// of some other maps that has it.
+type filling struct {
+	when condition
+	from []string
+}
+
+// defaultIn returns the value that the field gets in an object that lacks it, or nil.
+func (f *schemaField) defaultIn(r *reader, object view) *yaml.Node {
+	for _, rule := range f.defaults {
+		switch {
+		case !rule.when.holds(r, object):
+		case rule.from != "":
+			return r.lookup(object, rule.from).node
+		default:
+			return rule.value
+		}
+	}
+	return nil
+}
+
+// isUnset reports whether the server reads a value of the field as no value at all.
+func (f *schemaField) isUnset(r *reader, value view) bool {
+	switch shape := value.shape(); {
+	case f == nil:
+		return false
+	case shape == nullShape:
+		return true
+	case !f.zeroIsAbsent || f.typ.is(anyType) || !f.typ.kind.admits(value.node):
+		return false
+	case shape == listShape:
+		return len(value.elements()) == 0
+	case shape == mappingShape:
+		return !slices.ContainsFunc(r.fields(value), func(inner mapField) bool { return !f.typ.field(inner.name).isUnset(r, inner.value) })
+	case f.typ.is(quantityType):
+		return parseQuantity(value.node).Sign() == 0
+	case tagOf(value.node) == yaml.NodeTagString:
+		return value.node.Value == ""
+	}
+	return canonical(value.node) == "0" || canonical(value.node) == "false"
 }
 
 func (t *schemaType) is(kind typeKind) bool { return t != nil && t.kind == kind }
 
-// shortName is the name of an object type without its package.
-func (t *schemaType) shortName() string { return t.name[strings.LastIndex(t.name, ".")+1:] }
+// shortName is the name of an object type without its package or its variant.
+func (t *schemaType) shortName() string {
+	name, _, _ := strings.Cut(t.name[strings.LastIndex(t.name, ".")+1:], "#")
+	return name
+}
 
 // field returns a field of an object type, or nil.
 func (t *schemaType) field(name string) *schemaField {
@@ -184,7 +241,7 @@ func (t *schemaType) identifies(value *yaml.Node) bool {
 	if key == nil || shapeOf(value) != mappingShape {
 		return false
 	}
-	return shapeOf(valueAt(value, key[0]...)) != nullShape || t.element.fieldAt(key[0]).fallback != nil
+	return shapeOf(valueAt(value, key[0]...)) != nullShape || t.element.fieldAt(key[0]).defaults != nil
 }
 
 // typing is what is known of the type of a node.
@@ -281,7 +338,7 @@ var partsTyping = typing{
 
 // The generated table has two parts. A line of kindTable is an apiVersion and the type of one kind.
 // A line of typeTable is an object type and its fields, each as name:type. A type may start with
-// [] for a list or {} for a map, and may end in ! if the field is required, =text for its default,
+// * for a pointer, [] for a list or {} for a map, and may end in ! if the field is required, =text for its default,
 // or @a,b for the key of a list.
 //
 // A run needs a few of these types, so each is read on first use.
@@ -336,6 +393,7 @@ func typeOf(notation string) *schemaType {
 
 // tableLine returns the fields of a type as the table spells them, and whether it has that type.
 func tableLine(name string) (string, bool) {
+	name, _, _ = strings.Cut(name, "#")
 	_, rest, found := strings.Cut(typeTable, "\n"+name+" ")
 	line, _, _ := strings.Cut(rest, "\n")
 	return line, found
@@ -365,9 +423,10 @@ func parseField(word string) schemaField {
 	notation, fallback, hasDefault := strings.Cut(notation, "=")
 	notation, key, hasKey := strings.Cut(notation, "@")
 	notation, required := strings.CutSuffix(notation, "!")
-	f := schemaField{name: name, typ: typeOf(notation), required: required}
+	notation, isPointer := strings.CutPrefix(notation, "*")
+	f := schemaField{name: name, typ: typeOf(notation), required: required, zeroIsAbsent: !isPointer}
 	if hasDefault {
-		f.fallback = newString(fallback, 0)
+		f.defaults = []defaultRule{{value: f.typ.parseDefault(fallback)}}
 	}
 	if hasKey {
 		f.typ.list.key = keyOf(strings.Split(key, ",")...)
@@ -398,10 +457,16 @@ func modelOf(name string) string {
 	if name == "core.EphemeralContainer" {
 		return "core.Container"
 	}
+	if model, _, isVariant := strings.Cut(name, "#"); isVariant {
+		return model
+	}
 	return ""
 }
 
 func (f *schemaField) correct(owner string) {
+	if name, found := correction(typeCorrections, owner, " "+f.name); found {
+		f.typ = typeOf(name)
+	}
 	if traits, found := correction(listCorrections, owner, " "+f.name); found {
 		if traits.key == nil {
 			traits.key = f.typ.list.key
@@ -409,9 +474,23 @@ func (f *schemaField) correct(owner string) {
 		f.typ.list = traits
 	}
 	if text, found := correction(defaultCorrections, owner, " "+f.name); found {
-		f.fallback = newString(text, 0)
+		f.defaults = []defaultRule{{value: f.typ.parseDefault(text)}}
 	}
+	rules, _ := correction(conditionalDefaults, owner, " "+f.name)
+	for _, rule := range rules {
+		f.defaults = append(f.defaults, defaultRule{rule.when, f.typ.parseDefault(rule.text), rule.from})
+	}
+	f.filling, _ = correction(filledMaps, owner, " "+f.name)
 	if slices.Contains(requiredCorrections, owner+" "+f.name) {
-		f.required, f.fallback = true, nil
+		f.required, f.defaults = true, nil
 	}
+}
+
+// parseDefault reads a default of the type t: a string as it is, and anything else as JSON.
+func (t *schemaType) parseDefault(text string) *yaml.Node {
+	if t.is(stringType) || text == "" {
+		return newString(text, 0)
+	}
+	value, _ := parseJSON([]byte(text), nil)
+	return value
 }

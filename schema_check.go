@@ -3,6 +3,7 @@ package upsert
 // This file asks a type about data: whether two nodes are equal, and whether a write would be valid.
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"math/big"
@@ -16,7 +17,7 @@ import (
 
 // fingerprint returns a string that two nodes share exactly when Kubernetes reads them as the same data
 // of type t. It is the package's one definition of equality: quoting, key order and aliases do not
-// count, an absent field equals its default, and quantities are compared as amounts.
+// count, an absent field equals its default and an empty optional one, and quantities are compared as amounts.
 func (t *schemaType) fingerprint(r *reader, v view) string {
 	if v.shape().isCollection() {
 		buffer := append(make([]byte, 0, 128), nullFingerprint...)
@@ -49,9 +50,14 @@ func (t *schemaType) appendFingerprint(b []byte, r *reader, v view) []byte {
 		slices.SortFunc(fields, func(a, b mapField) int { return strings.Compare(a.name, b.name) })
 		b = append(b, '{')
 		for i := range fields {
-			if f := &fields[i]; !t.field(f.name).isDefault(f.value.node) {
-				b = appendCounted(b, f.name)
-				b = t.child(f.name).appendFingerprint(b, r, f.value)
+			f, spec := &fields[i], t.field(fields[i].name)
+			value := spec.withoutFilling(r, v, f.value)
+			start := len(b)
+			b = appendCounted(b, f.name)
+			valueStart := len(b)
+			b = t.child(f.name).appendFingerprint(b, r, value)
+			if spec.isUnset(r, value) || spec.isDefault(r, v, b[valueStart:]) {
+				b = b[:start]
 			}
 		}
 		return append(b, '}')
@@ -60,8 +66,40 @@ func (t *schemaType) appendFingerprint(b []byte, r *reader, v view) []byte {
 	}
 }
 
-func (f *schemaField) isDefault(value *yaml.Node) bool {
-	return f != nil && f.fallback != nil && shapeOf(value) == scalarShape && scalarFingerprint(value) == f.fallback.Value
+// isDefault reports whether a fingerprint is that of the field's default in an object.
+func (f *schemaField) isDefault(r *reader, object view, fingerprint []byte) bool {
+	if f == nil {
+		return false
+	}
+	if f.zeroIsAbsent && f.typ.is(objectType) && string(fingerprint) == "{}" { // All of its own fields are defaults.
+		return true
+	}
+	fallback := f.defaultIn(r, object)
+	return fallback != nil && bytes.Equal(fingerprint, f.typ.appendFingerprint(nil, r, r.open(fallback)))
+}
+
+// equalsAbsent reports whether an object would mean the same without this value of the field.
+func (f *schemaField) equalsAbsent(r *reader, object, value view) bool {
+	value = f.withoutFilling(r, object, value)
+	return f != nil && (f.isUnset(r, value) || f.isDefault(r, object, f.typ.appendFingerprint(nil, r, value)))
+}
+
+// withoutFilling returns the value of a map without the keys that the server would fill in just so.
+func (f *schemaField) withoutFilling(r *reader, object, value view) view {
+	if f == nil || f.filling.from == nil || value.shape() != mappingShape || !f.filling.when.holds(r, object) {
+		return value
+	}
+	own := newMapping()
+	for _, pair := range r.fields(value) {
+		var filled view
+		for i := 0; i < len(f.filling.from) && filled.node == nil; i++ {
+			filled = r.lookup(object, f.filling.from[i], pair.name)
+		}
+		if f.typ.element.fingerprint(r, filled) != f.typ.element.fingerprint(r, pair.value) {
+			own.Content = append(own.Content, newString(pair.name, 0), pair.value.slot)
+		}
+	}
+	return r.child(object, own)
 }
 
 func appendCounted(b []byte, text string) []byte {

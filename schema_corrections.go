@@ -3,6 +3,8 @@ package upsert
 // This file is what Kubernetes knows and its type declarations do not say. It comes from their
 // comments and from Kubernetes' validation. A test checks each name against the generated table.
 
+import "strings"
+
 // listTraits is how the lists of one type are edited.
 type listTraits struct {
 	key         [][]string // The paths of the fields that identify an element.
@@ -93,6 +95,11 @@ var listCorrections = map[string]listTraits{
 	"networking.NetworkPolicyIngressRule ports": policyList,
 }
 
+const volumeSources = `awsElasticBlockStore azureDisk azureFile cephfs cinder configMap csi downwardAPI
+	emptyDir ephemeral fc flexVolume flocker gcePersistentDisk gitRepo glusterfs hostPath image iscsi nfs
+	persistentVolumeClaim photonPersistentDisk portworxVolume projected quobyte rbd scaleIO secret
+	storageos vsphereVolume`
+
 var objectCorrections = map[string]objectTraits{
 	"core.AppArmorProfile":              localProfile,
 	"core.ClusterTrustBundleProjection": {oneOf: "name signerName+labelSelector"},
@@ -119,10 +126,7 @@ var objectCorrections = map[string]objectTraits{
 		onlyWith: map[string]fieldText{"tolerationSeconds": {"effect", "NoExecute"}},
 		invalid:  []condition{{fieldIs("operator", "Exists"), fieldMatches("value", ".+")}},
 	},
-	"core.Volume": {oneOf: `awsElasticBlockStore azureDisk azureFile cephfs cinder configMap csi downwardAPI
-		emptyDir ephemeral fc flexVolume flocker gcePersistentDisk gitRepo glusterfs hostPath image iscsi nfs
-		persistentVolumeClaim photonPersistentDisk portworxVolume projected quobyte rbd scaleIO secret
-		storageos vsphereVolume`},
+	"core.Volume": {oneOf: volumeSources},
 	"core.VolumeMount": {oneOf: "subPath subPathExpr", invalid: []condition{
 		{fieldMatches("recursiveReadOnly", "Enabled|IfPossible"), fieldIsNot("readOnly", "true")},
 		{fieldMatches("recursiveReadOnly", "Enabled|IfPossible"), fieldMatches("mountPropagation", "HostToContainer|Bidirectional")},
@@ -151,20 +155,213 @@ var objectCorrections = map[string]objectTraits{
 	"resource.ResourceSliceSpec":                {oneOf: "nodeName nodeSelector allNodes perDeviceNodeSelection"},
 }
 
-// defaultCorrections are by type and field.
+// defaultCorrections are by type and field, from the defaults.go of each API group. A test in k8s/
+// holds them against that code. A string stands as it is, and anything else as JSON.
 var defaultCorrections = map[string]string{
-	"core.EndpointPort name":                "",
-	"core.EndpointPort protocol":            "TCP",
-	"core.EnvVar value":                     "",
-	"core.ObjectFieldSelector apiVersion":   "v1",
-	"core.Toleration effect":                "",
-	"core.Toleration key":                   "",
-	"core.Toleration operator":              "Equal",
-	"core.Toleration value":                 "",
-	"discovery.EndpointPort name":           "",
-	"discovery.EndpointPort protocol":       "TCP",
-	"networking.NetworkPolicyPort protocol": "TCP",
-	"rbac.Subject namespace":                "",
+	"admissionregistration.MatchResources matchPolicy":                  "Equivalent",
+	"admissionregistration.MatchResources namespaceSelector":            "{}",
+	"admissionregistration.MatchResources objectSelector":               "{}",
+	"admissionregistration.MutatingAdmissionPolicySpec failurePolicy":   "Fail",
+	"admissionregistration.MutatingWebhook failurePolicy":               "Fail",
+	"admissionregistration.MutatingWebhook matchPolicy":                 "Equivalent",
+	"admissionregistration.MutatingWebhook namespaceSelector":           "{}",
+	"admissionregistration.MutatingWebhook objectSelector":              "{}",
+	"admissionregistration.MutatingWebhook reinvocationPolicy":          "Never",
+	"admissionregistration.MutatingWebhook timeoutSeconds":              "10",
+	"admissionregistration.NamedRuleWithOperations scope":               "*",
+	"admissionregistration.RuleWithOperations scope":                    "*",
+	"admissionregistration.ServiceReference port":                       "443",
+	"admissionregistration.ValidatingAdmissionPolicySpec failurePolicy": "Fail",
+	"admissionregistration.ValidatingWebhook failurePolicy":             "Fail",
+	"admissionregistration.ValidatingWebhook matchPolicy":               "Equivalent",
+	"admissionregistration.ValidatingWebhook namespaceSelector":         "{}",
+	"admissionregistration.ValidatingWebhook objectSelector":            "{}",
+	"admissionregistration.ValidatingWebhook timeoutSeconds":            "10",
+
+	"apps.DaemonSetSpec revisionHistoryLimit":                          "10",
+	"apps.DaemonSetUpdateStrategy type":                                "RollingUpdate",
+	"apps.DeploymentSpec progressDeadlineSeconds":                      "600",
+	"apps.DeploymentSpec replicas":                                     "1",
+	"apps.DeploymentSpec revisionHistoryLimit":                         "10",
+	"apps.DeploymentStrategy type":                                     "RollingUpdate",
+	"apps.ReplicaSetSpec replicas":                                     "1",
+	"apps.RollingUpdateDaemonSet maxSurge":                             "0",
+	"apps.RollingUpdateDaemonSet maxUnavailable":                       "1",
+	"apps.RollingUpdateDeployment maxSurge":                            `"25%"`,
+	"apps.RollingUpdateDeployment maxUnavailable":                      `"25%"`,
+	"apps.RollingUpdateStatefulSetStrategy maxUnavailable":             "1",
+	"apps.RollingUpdateStatefulSetStrategy partition":                  "0",
+	"apps.StatefulSetPersistentVolumeClaimRetentionPolicy whenDeleted": "Retain",
+	"apps.StatefulSetPersistentVolumeClaimRetentionPolicy whenScaled":  "Retain",
+	"apps.StatefulSetSpec persistentVolumeClaimRetentionPolicy":        "{}",
+	"apps.StatefulSetSpec podManagementPolicy":                         "OrderedReady",
+	"apps.StatefulSetSpec replicas":                                    "1",
+	"apps.StatefulSetSpec revisionHistoryLimit":                        "10",
+	"apps.StatefulSetUpdateStrategy type":                              "RollingUpdate",
+
+	"authentication.TokenRequestSpec expirationSeconds": "3600",
+
+	"autoscaling.HorizontalPodAutoscalerSpec minReplicas":          "1",
+	"autoscaling/v2.HPAScalingRules selectPolicy":                  "Max",
+	"autoscaling/v2.HPAScalingRules#down policies":                 `[{"type":"Percent","value":100,"periodSeconds":15}]`,
+	"autoscaling/v2.HPAScalingRules#up policies":                   `[{"type":"Pods","value":4,"periodSeconds":15},{"type":"Percent","value":100,"periodSeconds":15}]`,
+	"autoscaling/v2.HPAScalingRules#up stabilizationWindowSeconds": "0",
+	"autoscaling/v2.HorizontalPodAutoscalerBehavior scaleDown":     "{}",
+	"autoscaling/v2.HorizontalPodAutoscalerBehavior scaleUp":       "{}",
+	"autoscaling/v2.HorizontalPodAutoscalerSpec metrics":           `[{"type":"Resource","resource":{"name":"cpu","target":{"type":"Utilization","averageUtilization":80}}}]`,
+	"autoscaling/v2.HorizontalPodAutoscalerSpec minReplicas":       "1",
+
+	"batch.CronJobSpec concurrencyPolicy":                 "Allow",
+	"batch.CronJobSpec failedJobsHistoryLimit":            "1",
+	"batch.CronJobSpec successfulJobsHistoryLimit":        "3",
+	"batch.CronJobSpec suspend":                           "false",
+	"batch.JobSpec completionMode":                        "NonIndexed",
+	"batch.JobSpec manualSelector":                        "false",
+	"batch.JobSpec suspend":                               "false",
+	"batch.PodFailurePolicyOnPodConditionsPattern status": "True",
+
+	"core.AzureDiskVolumeSource cachingMode":                  "ReadWrite",
+	"core.AzureDiskVolumeSource kind":                         "Shared",
+	"core.ClientIPConfig timeoutSeconds":                      "10800",
+	"core.ConfigMapVolumeSource defaultMode":                  "420",
+	"core.Container terminationMessagePath":                   "/dev/termination-log",
+	"core.Container terminationMessagePolicy":                 "File",
+	"core.DownwardAPIVolumeSource defaultMode":                "420",
+	"core.EndpointPort name":                                  "",
+	"core.EndpointPort protocol":                              "TCP",
+	"core.HTTPGetAction path":                                 "/",
+	"core.HTTPGetAction protocol":                             "HTTP1",
+	"core.HTTPGetAction scheme":                               "HTTP",
+	"core.HostPathVolumeSource type":                          "",
+	"core.NamespaceStatus phase":                              "Active",
+	"core.ObjectFieldSelector apiVersion":                     "v1",
+	"core.PersistentVolumeClaimSpec volumeMode":               "Filesystem",
+	"core.PersistentVolumeClaimStatus phase":                  "Pending",
+	"core.PersistentVolumeSpec persistentVolumeReclaimPolicy": "Retain",
+	"core.PersistentVolumeSpec volumeMode":                    "Filesystem",
+	"core.PersistentVolumeStatus phase":                       "Pending",
+	"core.PodSpec dnsPolicy":                                  "ClusterFirst",
+	"core.PodSpec enableServiceLinks":                         "true",
+	"core.PodSpec restartPolicy":                              "Always",
+	"core.PodSpec schedulerName":                              "default-scheduler",
+	"core.PodSpec securityContext":                            "{}",
+	"core.PodSpec terminationGracePeriodSeconds":              "30",
+	"core.Probe failureThreshold":                             "3",
+	"core.Probe periodSeconds":                                "10",
+	"core.Probe successThreshold":                             "1",
+	"core.Probe timeoutSeconds":                               "1",
+	"core.ProjectedVolumeSource defaultMode":                  "420",
+	"core.Secret type":                                        "Opaque",
+	"core.SecretVolumeSource defaultMode":                     "420",
+	"core.ServiceAccountTokenProjection expirationSeconds":    "3600",
+	"core.ServiceSpec sessionAffinity":                        "None",
+	"core.ServiceSpec type":                                   "ClusterIP",
+	"core.SessionAffinityConfig clientIP":                     "{}",
+	"core.Toleration key":                                     "",
+	"core.Toleration operator":                                "Equal",
+
+	"discovery.EndpointPort name":     "",
+	"discovery.EndpointPort protocol": "TCP",
+
+	"flowcontrol.ExemptPriorityLevelConfiguration lendablePercent":           "0",
+	"flowcontrol.ExemptPriorityLevelConfiguration nominalConcurrencyShares":  "0",
+	"flowcontrol.FlowSchemaSpec matchingPrecedence":                          "1000",
+	"flowcontrol.LimitedPriorityLevelConfiguration lendablePercent":          "0",
+	"flowcontrol.LimitedPriorityLevelConfiguration nominalConcurrencyShares": "30",
+	"flowcontrol.QueuingConfiguration handSize":                              "8",
+	"flowcontrol.QueuingConfiguration queueLengthLimit":                      "50",
+	"flowcontrol.QueuingConfiguration queues":                                "64",
+
+	"networking.IngressClassParametersReference scope": "Cluster",
+	"networking.NetworkPolicyPort protocol":            "TCP",
+
+	"rbac.RoleRef apiGroup": "rbac.authorization.k8s.io",
+
+	"resource.DeviceSubRequest allocationMode":   "ExactCount",
+	"resource.ExactDeviceRequest allocationMode": "ExactCount",
+
+	"scheduling.PriorityClass preemptionPolicy": "PreemptLowerPriority",
+
+	"storage.CSIDriverSpec attachRequired":                "true",
+	"storage.CSIDriverSpec fsGroupPolicy":                 "ReadWriteOnceWithFSType",
+	"storage.CSIDriverSpec podInfoOnMount":                "false",
+	"storage.CSIDriverSpec preventPodSchedulingIfMissing": "false",
+	"storage.CSIDriverSpec requiresRepublish":             "false",
+	"storage.CSIDriverSpec seLinuxMount":                  "false",
+	"storage.CSIDriverSpec storageCapacity":               "false",
+	"storage.CSIDriverSpec volumeLifecycleModes":          `["Persistent"]`,
+	"storage.StorageClass reclaimPolicy":                  "Delete",
+	"storage.StorageClass volumeBindingMode":              "Immediate",
+}
+
+// defaultText is a defaultRule whose value is not parsed yet.
+type defaultText struct {
+	when       condition
+	text, from string
+}
+
+// pullPolicyFor is Always for an image that is tagged latest, or has neither a tag nor a digest.
+func pullPolicyFor(image string) []defaultText {
+	return []defaultText{
+		{when: condition{fieldMatches(image, `[^@]*:latest(@.*)?|([^@]*/)?[a-z0-9._-]+`)}, text: "Always"},
+		{text: "IfNotPresent"},
+	}
+}
+
+var (
+	rollsByDefault = []defaultText{{when: condition{fieldIsNot("type", "Recreate"), fieldIsNot("type", "OnDelete")}, text: "{}"}}
+	oneDevice      = []defaultText{{when: condition{fieldIsNot("allocationMode", "All")}, text: "1"}}
+)
+
+// conditionalDefaults are the defaults that depend on other fields of the same object.
+var conditionalDefaults = map[string][]defaultText{
+	"apps.DaemonSetUpdateStrategy rollingUpdate":   rollsByDefault,
+	"apps.DeploymentStrategy rollingUpdate":        rollsByDefault,
+	"apps.StatefulSetUpdateStrategy rollingUpdate": rollsByDefault,
+
+	"batch.JobSpec backoffLimit":         {{when: condition{fieldPasses("backoffLimitPerIndex", isPresent)}, text: "2147483647"}, {text: "6"}},
+	"batch.JobSpec parallelism":          {{when: condition{fieldPasses("completions", isPresent)}, text: "1"}},
+	"batch.JobSpec podReplacementPolicy": {{when: condition{fieldPasses("podFailurePolicy", isPresent)}, text: "Failed"}, {text: "TerminatingOrFailed"}},
+
+	"core.Container imagePullPolicy":                 pullPolicyFor("image"),
+	"core.ImageVolumeSource pullPolicy":              pullPolicyFor("reference"),
+	"core.PodSpec serviceAccount":                    {{from: "serviceAccountName"}},
+	"core.ServicePort targetPort":                    {{from: "port"}},
+	"core.ServiceSpec allocateLoadBalancerNodePorts": {{when: condition{fieldIs("type", "LoadBalancer")}, text: "true"}},
+	"core.ServiceSpec externalTrafficPolicy":         {{when: condition{fieldIsNot("type", "ExternalName")}, text: "Cluster"}},
+	"core.ServiceSpec internalTrafficPolicy":         {{when: condition{fieldIsNot("type", "ExternalName")}, text: "Cluster"}},
+	"core.ServiceSpec sessionAffinityConfig":         {{when: condition{fieldIs("sessionAffinity", "ClientIP")}, text: "{}"}},
+	"core.Volume emptyDir":                           {{when: lacksAll(volumeSources, "emptyDir"), text: "{}"}},
+
+	"networking.NetworkPolicySpec policyTypes": {{when: condition{fieldPasses("egress", hasElements)}, text: `["Ingress","Egress"]`}, {text: `["Ingress"]`}},
+	"rbac.Subject apiGroup":                    {{when: condition{fieldMatches("kind", "User|Group")}, text: "rbac.authorization.k8s.io"}},
+	"resource.DeviceSubRequest count":          oneDevice,
+	"resource.ExactDeviceRequest count":        oneDevice,
+}
+
+// lacksAll holds for an object that has none of some fields, other than one.
+func lacksAll(names, except string) (all condition) {
+	for name := range strings.FieldsSeq(names) {
+		if name != except {
+			all = append(all, predicate{key: []string{name}, test: isPresent, negated: true})
+		}
+	}
+	return all
+}
+
+var ofContainers = condition{fieldIs("type", "Container")}
+
+// filledMaps are the maps that the server completes from others.
+var filledMaps = map[string]filling{
+	"core.LimitRangeItem default":        {ofContainers, []string{"max"}},
+	"core.LimitRangeItem defaultRequest": {ofContainers, []string{"default", "max", "min"}},
+	"core.ResourceRequirements requests": {from: []string{"limits"}},
+}
+
+// typeCorrections give a field a variant of its type, where the defaults depend on the field.
+var typeCorrections = map[string]string{
+	"autoscaling/v2.HorizontalPodAutoscalerBehavior scaleDown": "autoscaling/v2.HPAScalingRules#down",
+	"autoscaling/v2.HorizontalPodAutoscalerBehavior scaleUp":   "autoscaling/v2.HPAScalingRules#up",
 }
 
 // requiredCorrections are the key fields that are declared optional, but without which

@@ -18,7 +18,7 @@ func TestCorrectionsNameRealFields(t *testing.T) {
 		}
 		return f
 	}
-	for _, notation := range slices.Concat(slices.Collect(maps.Keys(defaultCorrections)), requiredCorrections) {
+	for _, notation := range slices.Concat(namesIn(defaultCorrections), namesIn(conditionalDefaults), namesIn(filledMaps), namesIn(typeCorrections), requiredCorrections) {
 		fieldNamed(notation)
 	}
 	for name := range objectCorrections {
@@ -53,7 +53,7 @@ func TestCorrectionsNameRealFields(t *testing.T) {
 	for _, name := range defined {
 		owner := typeOf(name)
 		for _, f := range owner.allFields() {
-			if inner := cmp.Or(f.typ.element, f.typ); inner.is(objectType) && !slices.Contains(defined, inner.name) {
+			if inner := cmp.Or(f.typ.element, f.typ); inner.is(objectType) && modelOf(inner.name) == "" && !slices.Contains(defined, inner.name) {
 				t.Errorf("the table names %s, but does not define it", inner.name)
 			}
 			for _, path := range f.typ.list.key {
@@ -91,3 +91,5 @@ func TestVolumeSourcesAreComplete(t *testing.T) {
 		}
 	}
 }
+
+func namesIn[T any](table map[string]T) []string { return slices.Collect(maps.Keys(table)) }

@@ -85,64 +85,64 @@ admissionregistration.AuditAnnotation key:string! valueExpression:string!
 admissionregistration.ExpressionWarning fieldRef:string! warning:string!
 admissionregistration.JSONPatch expression:string
 admissionregistration.MatchCondition name:string! expression:string!
-admissionregistration.MatchResources namespaceSelector:meta.LabelSelector objectSelector:meta.LabelSelector resourceRules:[]admissionregistration.NamedRuleWithOperations excludeResourceRules:[]admissionregistration.NamedRuleWithOperations matchPolicy:string
+admissionregistration.MatchResources namespaceSelector:*meta.LabelSelector objectSelector:*meta.LabelSelector resourceRules:[]admissionregistration.NamedRuleWithOperations excludeResourceRules:[]admissionregistration.NamedRuleWithOperations matchPolicy:*string
 admissionregistration.MutatingAdmissionPolicy kind:string apiVersion:string metadata:meta.ObjectMeta spec:admissionregistration.MutatingAdmissionPolicySpec
 admissionregistration.MutatingAdmissionPolicyBinding kind:string apiVersion:string metadata:meta.ObjectMeta spec:admissionregistration.MutatingAdmissionPolicyBindingSpec
-admissionregistration.MutatingAdmissionPolicyBindingSpec policyName:string paramRef:admissionregistration.ParamRef matchResources:admissionregistration.MatchResources
-admissionregistration.MutatingAdmissionPolicySpec paramKind:admissionregistration.ParamKind matchConstraints:admissionregistration.MatchResources variables:[]admissionregistration.Variable mutations:[]admissionregistration.Mutation failurePolicy:string matchConditions:[]admissionregistration.MatchCondition@name reinvocationPolicy:string
-admissionregistration.MutatingWebhook name:string! clientConfig:admissionregistration.WebhookClientConfig! rules:[]admissionregistration.RuleWithOperations failurePolicy:string matchPolicy:string namespaceSelector:meta.LabelSelector objectSelector:meta.LabelSelector sideEffects:string! timeoutSeconds:int admissionReviewVersions:[]string! reinvocationPolicy:string matchConditions:[]admissionregistration.MatchCondition@name
+admissionregistration.MutatingAdmissionPolicyBindingSpec policyName:string paramRef:*admissionregistration.ParamRef matchResources:*admissionregistration.MatchResources
+admissionregistration.MutatingAdmissionPolicySpec paramKind:*admissionregistration.ParamKind matchConstraints:*admissionregistration.MatchResources variables:[]admissionregistration.Variable mutations:[]admissionregistration.Mutation failurePolicy:*string matchConditions:[]admissionregistration.MatchCondition@name reinvocationPolicy:string
+admissionregistration.MutatingWebhook name:string! clientConfig:admissionregistration.WebhookClientConfig! rules:[]admissionregistration.RuleWithOperations failurePolicy:*string matchPolicy:*string namespaceSelector:*meta.LabelSelector objectSelector:*meta.LabelSelector sideEffects:*string! timeoutSeconds:*int admissionReviewVersions:[]string! reinvocationPolicy:*string matchConditions:[]admissionregistration.MatchCondition@name
 admissionregistration.MutatingWebhookConfiguration kind:string apiVersion:string metadata:meta.ObjectMeta webhooks:[]admissionregistration.MutatingWebhook@name
-admissionregistration.Mutation patchType:string! applyConfiguration:admissionregistration.ApplyConfiguration jsonPatch:admissionregistration.JSONPatch
-admissionregistration.NamedRuleWithOperations resourceNames:[]string operations:[]string apiGroups:[]string apiVersions:[]string resources:[]string scope:string
+admissionregistration.Mutation patchType:string! applyConfiguration:*admissionregistration.ApplyConfiguration jsonPatch:*admissionregistration.JSONPatch
+admissionregistration.NamedRuleWithOperations resourceNames:[]string operations:[]string apiGroups:[]string apiVersions:[]string resources:[]string scope:*string
 admissionregistration.ParamKind apiVersion:string kind:string
-admissionregistration.ParamRef name:string namespace:string selector:meta.LabelSelector parameterNotFoundAction:string
-admissionregistration.RuleWithOperations operations:[]string apiGroups:[]string apiVersions:[]string resources:[]string scope:string
-admissionregistration.ServiceReference namespace:string! name:string! path:string port:int
+admissionregistration.ParamRef name:string namespace:string selector:*meta.LabelSelector parameterNotFoundAction:*string
+admissionregistration.RuleWithOperations operations:[]string apiGroups:[]string apiVersions:[]string resources:[]string scope:*string
+admissionregistration.ServiceReference namespace:string! name:string! path:*string port:*int
 admissionregistration.TypeChecking expressionWarnings:[]admissionregistration.ExpressionWarning
 admissionregistration.ValidatingAdmissionPolicy kind:string apiVersion:string metadata:meta.ObjectMeta spec:admissionregistration.ValidatingAdmissionPolicySpec status:admissionregistration.ValidatingAdmissionPolicyStatus
 admissionregistration.ValidatingAdmissionPolicyBinding kind:string apiVersion:string metadata:meta.ObjectMeta spec:admissionregistration.ValidatingAdmissionPolicyBindingSpec!
-admissionregistration.ValidatingAdmissionPolicyBindingSpec policyName:string! paramRef:admissionregistration.ParamRef matchResources:admissionregistration.MatchResources validationActions:[]string!
-admissionregistration.ValidatingAdmissionPolicySpec paramKind:admissionregistration.ParamKind matchConstraints:admissionregistration.MatchResources validations:[]admissionregistration.Validation failurePolicy:string auditAnnotations:[]admissionregistration.AuditAnnotation matchConditions:[]admissionregistration.MatchCondition@name variables:[]admissionregistration.Variable@name
-admissionregistration.ValidatingAdmissionPolicyStatus observedGeneration:int typeChecking:admissionregistration.TypeChecking conditions:[]meta.Condition@type
-admissionregistration.ValidatingWebhook name:string! clientConfig:admissionregistration.WebhookClientConfig! rules:[]admissionregistration.RuleWithOperations failurePolicy:string matchPolicy:string namespaceSelector:meta.LabelSelector objectSelector:meta.LabelSelector sideEffects:string! timeoutSeconds:int admissionReviewVersions:[]string! matchConditions:[]admissionregistration.MatchCondition@name
+admissionregistration.ValidatingAdmissionPolicyBindingSpec policyName:string! paramRef:*admissionregistration.ParamRef matchResources:*admissionregistration.MatchResources validationActions:[]string!
+admissionregistration.ValidatingAdmissionPolicySpec paramKind:*admissionregistration.ParamKind matchConstraints:*admissionregistration.MatchResources validations:[]admissionregistration.Validation failurePolicy:*string auditAnnotations:[]admissionregistration.AuditAnnotation matchConditions:[]admissionregistration.MatchCondition@name variables:[]admissionregistration.Variable@name
+admissionregistration.ValidatingAdmissionPolicyStatus observedGeneration:int typeChecking:*admissionregistration.TypeChecking conditions:[]meta.Condition@type
+admissionregistration.ValidatingWebhook name:string! clientConfig:admissionregistration.WebhookClientConfig! rules:[]admissionregistration.RuleWithOperations failurePolicy:*string matchPolicy:*string namespaceSelector:*meta.LabelSelector objectSelector:*meta.LabelSelector sideEffects:*string! timeoutSeconds:*int admissionReviewVersions:[]string! matchConditions:[]admissionregistration.MatchCondition@name
 admissionregistration.ValidatingWebhookConfiguration kind:string apiVersion:string metadata:meta.ObjectMeta webhooks:[]admissionregistration.ValidatingWebhook@name
-admissionregistration.Validation expression:string! message:string reason:string messageExpression:string
+admissionregistration.Validation expression:string! message:string reason:*string messageExpression:string
 admissionregistration.Variable name:string! expression:string!
-admissionregistration.WebhookClientConfig url:string service:admissionregistration.ServiceReference caBundle:bytes
+admissionregistration.WebhookClientConfig url:*string service:*admissionregistration.ServiceReference caBundle:bytes
 apidiscovery/v2.APIGroupDiscovery kind:string apiVersion:string metadata:meta.ObjectMeta versions:[]apidiscovery/v2.APIVersionDiscovery@version
-apidiscovery/v2.APIResourceDiscovery resource:string responseKind:meta.GroupVersionKind scope:string singularResource:string verbs:[]string shortNames:[]string categories:[]string subresources:[]apidiscovery/v2.APISubresourceDiscovery@subresource
-apidiscovery/v2.APISubresourceDiscovery subresource:string responseKind:meta.GroupVersionKind acceptedTypes:[]meta.GroupVersionKind@group,version,kind verbs:[]string
+apidiscovery/v2.APIResourceDiscovery resource:string responseKind:*meta.GroupVersionKind scope:string singularResource:string verbs:[]string shortNames:[]string categories:[]string subresources:[]apidiscovery/v2.APISubresourceDiscovery@subresource
+apidiscovery/v2.APISubresourceDiscovery subresource:string responseKind:*meta.GroupVersionKind acceptedTypes:[]meta.GroupVersionKind@group,version,kind verbs:[]string
 apidiscovery/v2.APIVersionDiscovery version:string resources:[]apidiscovery/v2.APIResourceDiscovery@resource freshness:string
 apps.ControllerRevision kind:string apiVersion:string metadata:meta.ObjectMeta data:any! revision:int
 apps.DaemonSet kind:string apiVersion:string metadata:meta.ObjectMeta spec:apps.DaemonSetSpec! status:apps.DaemonSetStatus
 apps.DaemonSetCondition type:string status:string lastTransitionTime:string reason:string message:string
-apps.DaemonSetSpec selector:meta.LabelSelector! template:core.PodTemplateSpec! updateStrategy:apps.DaemonSetUpdateStrategy minReadySeconds:int revisionHistoryLimit:int
-apps.DaemonSetStatus currentNumberScheduled:int! numberMisscheduled:int! desiredNumberScheduled:int! numberReady:int! observedGeneration:int updatedNumberScheduled:int numberAvailable:int numberUnavailable:int collisionCount:int conditions:[]apps.DaemonSetCondition@type
-apps.DaemonSetUpdateStrategy type:string rollingUpdate:apps.RollingUpdateDaemonSet
+apps.DaemonSetSpec selector:*meta.LabelSelector! template:core.PodTemplateSpec! updateStrategy:apps.DaemonSetUpdateStrategy minReadySeconds:int revisionHistoryLimit:*int
+apps.DaemonSetStatus currentNumberScheduled:int! numberMisscheduled:int! desiredNumberScheduled:int! numberReady:int! observedGeneration:int updatedNumberScheduled:int numberAvailable:int numberUnavailable:int collisionCount:*int conditions:[]apps.DaemonSetCondition@type
+apps.DaemonSetUpdateStrategy type:string rollingUpdate:*apps.RollingUpdateDaemonSet
 apps.Deployment kind:string apiVersion:string metadata:meta.ObjectMeta spec:apps.DeploymentSpec! status:apps.DeploymentStatus
 apps.DeploymentCondition type:string status:string lastUpdateTime:string lastTransitionTime:string reason:string message:string
-apps.DeploymentSpec replicas:int selector:meta.LabelSelector! template:core.PodTemplateSpec! strategy:apps.DeploymentStrategy minReadySeconds:int revisionHistoryLimit:int paused:bool progressDeadlineSeconds:int
-apps.DeploymentStatus observedGeneration:int replicas:int updatedReplicas:int readyReplicas:int availableReplicas:int unavailableReplicas:int terminatingReplicas:int conditions:[]apps.DeploymentCondition@type collisionCount:int
-apps.DeploymentStrategy type:string rollingUpdate:apps.RollingUpdateDeployment
+apps.DeploymentSpec replicas:*int selector:*meta.LabelSelector! template:core.PodTemplateSpec! strategy:apps.DeploymentStrategy minReadySeconds:int revisionHistoryLimit:*int paused:bool progressDeadlineSeconds:*int
+apps.DeploymentStatus observedGeneration:int replicas:int updatedReplicas:int readyReplicas:int availableReplicas:int unavailableReplicas:int terminatingReplicas:*int conditions:[]apps.DeploymentCondition@type collisionCount:*int
+apps.DeploymentStrategy type:string rollingUpdate:*apps.RollingUpdateDeployment
 apps.ReplicaSet kind:string apiVersion:string metadata:meta.ObjectMeta spec:apps.ReplicaSetSpec! status:apps.ReplicaSetStatus
 apps.ReplicaSetCondition type:string status:string lastTransitionTime:string reason:string message:string
-apps.ReplicaSetSpec replicas:int minReadySeconds:int selector:meta.LabelSelector! template:core.PodTemplateSpec
-apps.ReplicaSetStatus replicas:int! fullyLabeledReplicas:int readyReplicas:int availableReplicas:int terminatingReplicas:int observedGeneration:int conditions:[]apps.ReplicaSetCondition@type
-apps.RollingUpdateDaemonSet maxUnavailable:intOrString maxSurge:intOrString
-apps.RollingUpdateDeployment maxUnavailable:intOrString maxSurge:intOrString
-apps.RollingUpdateStatefulSetStrategy partition:int maxUnavailable:intOrString
+apps.ReplicaSetSpec replicas:*int minReadySeconds:int selector:*meta.LabelSelector! template:core.PodTemplateSpec
+apps.ReplicaSetStatus replicas:int! fullyLabeledReplicas:int readyReplicas:int availableReplicas:int terminatingReplicas:*int observedGeneration:int conditions:[]apps.ReplicaSetCondition@type
+apps.RollingUpdateDaemonSet maxUnavailable:*intOrString maxSurge:*intOrString
+apps.RollingUpdateDeployment maxUnavailable:*intOrString maxSurge:*intOrString
+apps.RollingUpdateStatefulSetStrategy partition:*int maxUnavailable:*intOrString
 apps.StatefulSet kind:string apiVersion:string metadata:meta.ObjectMeta spec:apps.StatefulSetSpec! status:apps.StatefulSetStatus
 apps.StatefulSetCondition type:string status:string lastTransitionTime:string reason:string message:string
 apps.StatefulSetOrdinals start:int
 apps.StatefulSetPersistentVolumeClaimRetentionPolicy whenDeleted:string whenScaled:string
-apps.StatefulSetSpec replicas:int selector:meta.LabelSelector! template:core.PodTemplateSpec! volumeClaimTemplates:[]core.PersistentVolumeClaim serviceName:string podManagementPolicy:string updateStrategy:apps.StatefulSetUpdateStrategy revisionHistoryLimit:int minReadySeconds:int persistentVolumeClaimRetentionPolicy:apps.StatefulSetPersistentVolumeClaimRetentionPolicy ordinals:apps.StatefulSetOrdinals
-apps.StatefulSetStatus observedGeneration:int replicas:int! readyReplicas:int currentReplicas:int updatedReplicas:int currentRevision:string updateRevision:string collisionCount:int conditions:[]apps.StatefulSetCondition@type availableReplicas:int
-apps.StatefulSetUpdateStrategy type:string rollingUpdate:apps.RollingUpdateStatefulSetStrategy
+apps.StatefulSetSpec replicas:*int selector:*meta.LabelSelector! template:core.PodTemplateSpec! volumeClaimTemplates:[]core.PersistentVolumeClaim serviceName:string podManagementPolicy:string updateStrategy:apps.StatefulSetUpdateStrategy revisionHistoryLimit:*int minReadySeconds:int persistentVolumeClaimRetentionPolicy:*apps.StatefulSetPersistentVolumeClaimRetentionPolicy ordinals:*apps.StatefulSetOrdinals
+apps.StatefulSetStatus observedGeneration:int replicas:int! readyReplicas:int currentReplicas:int updatedReplicas:int currentRevision:string updateRevision:string collisionCount:*int conditions:[]apps.StatefulSetCondition@type availableReplicas:int
+apps.StatefulSetUpdateStrategy type:string rollingUpdate:*apps.RollingUpdateStatefulSetStrategy
 authentication.BoundObjectReference kind:string apiVersion:string name:string uid:string
 authentication.SelfSubjectReview kind:string apiVersion:string metadata:meta.ObjectMeta status:authentication.SelfSubjectReviewStatus
 authentication.SelfSubjectReviewStatus userInfo:authentication.UserInfo
 authentication.TokenRequest kind:string apiVersion:string metadata:meta.ObjectMeta spec:authentication.TokenRequestSpec status:authentication.TokenRequestStatus
-authentication.TokenRequestSpec audiences:[]string expirationSeconds:int boundObjectRef:authentication.BoundObjectReference attestations:{}[]string
+authentication.TokenRequestSpec audiences:[]string expirationSeconds:*int boundObjectRef:*authentication.BoundObjectReference attestations:{}[]string
 authentication.TokenRequestStatus token:string expirationTimestamp:string
 authentication.TokenReview kind:string apiVersion:string metadata:meta.ObjectMeta spec:authentication.TokenReviewSpec! status:authentication.TokenReviewStatus
 authentication.TokenReviewSpec token:string! audiences:[]string
@@ -153,22 +153,22 @@ authorization.LabelSelectorAttributes rawSelector:string requirements:[]meta.Lab
 authorization.LocalSubjectAccessReview kind:string apiVersion:string metadata:meta.ObjectMeta spec:authorization.SubjectAccessReviewSpec! status:authorization.SubjectAccessReviewStatus
 authorization.NonResourceAttributes path:string verb:string
 authorization.NonResourceRule verbs:[]string! nonResourceURLs:[]string
-authorization.ResourceAttributes namespace:string verb:string group:string version:string resource:string subresource:string name:string fieldSelector:authorization.FieldSelectorAttributes labelSelector:authorization.LabelSelectorAttributes
+authorization.ResourceAttributes namespace:string verb:string group:string version:string resource:string subresource:string name:string fieldSelector:*authorization.FieldSelectorAttributes labelSelector:*authorization.LabelSelectorAttributes
 authorization.ResourceRule verbs:[]string! apiGroups:[]string resources:[]string resourceNames:[]string
 authorization.SelfSubjectAccessReview kind:string apiVersion:string metadata:meta.ObjectMeta spec:authorization.SelfSubjectAccessReviewSpec! status:authorization.SubjectAccessReviewStatus
-authorization.SelfSubjectAccessReviewSpec resourceAttributes:authorization.ResourceAttributes nonResourceAttributes:authorization.NonResourceAttributes
+authorization.SelfSubjectAccessReviewSpec resourceAttributes:*authorization.ResourceAttributes nonResourceAttributes:*authorization.NonResourceAttributes
 authorization.SelfSubjectRulesReview kind:string apiVersion:string metadata:meta.ObjectMeta spec:authorization.SelfSubjectRulesReviewSpec! status:authorization.SubjectRulesReviewStatus
 authorization.SelfSubjectRulesReviewSpec namespace:string
 authorization.SubjectAccessReview kind:string apiVersion:string metadata:meta.ObjectMeta spec:authorization.SubjectAccessReviewSpec! status:authorization.SubjectAccessReviewStatus
-authorization.SubjectAccessReviewSpec resourceAttributes:authorization.ResourceAttributes nonResourceAttributes:authorization.NonResourceAttributes user:string groups:[]string extra:{}[]string uid:string
+authorization.SubjectAccessReviewSpec resourceAttributes:*authorization.ResourceAttributes nonResourceAttributes:*authorization.NonResourceAttributes user:string groups:[]string extra:{}[]string uid:string
 authorization.SubjectAccessReviewStatus allowed:bool! denied:bool reason:string evaluationError:string
 authorization.SubjectRulesReviewStatus resourceRules:[]authorization.ResourceRule! nonResourceRules:[]authorization.NonResourceRule! incomplete:bool! evaluationError:string
 autoscaling.CrossVersionObjectReference kind:string! name:string! apiVersion:string
 autoscaling.HorizontalPodAutoscaler kind:string apiVersion:string metadata:meta.ObjectMeta spec:autoscaling.HorizontalPodAutoscalerSpec! status:autoscaling.HorizontalPodAutoscalerStatus
-autoscaling.HorizontalPodAutoscalerSpec scaleTargetRef:autoscaling.CrossVersionObjectReference! minReplicas:int maxReplicas:int! targetCPUUtilizationPercentage:int
-autoscaling.HorizontalPodAutoscalerStatus observedGeneration:int lastScaleTime:string currentReplicas:int! desiredReplicas:int! currentCPUUtilizationPercentage:int
+autoscaling.HorizontalPodAutoscalerSpec scaleTargetRef:autoscaling.CrossVersionObjectReference! minReplicas:*int maxReplicas:int! targetCPUUtilizationPercentage:*int
+autoscaling.HorizontalPodAutoscalerStatus observedGeneration:*int lastScaleTime:*string currentReplicas:int! desiredReplicas:int! currentCPUUtilizationPercentage:*int
 autoscaling.Scale kind:string apiVersion:string metadata:meta.ObjectMeta spec:autoscaling.ScaleSpec status:autoscaling.ScaleStatus
-autoscaling.ScaleSpec replicas:int
+autoscaling.ScaleSpec replicas:int=0
 autoscaling.ScaleStatus replicas:int! selector:string
 autoscaling/v2.ContainerResourceMetricSource name:string! target:autoscaling/v2.MetricTarget! container:string!
 autoscaling/v2.ContainerResourceMetricStatus name:string! current:autoscaling/v2.MetricValueStatus! container:string!
@@ -176,17 +176,17 @@ autoscaling/v2.CrossVersionObjectReference kind:string! name:string! apiVersion:
 autoscaling/v2.ExternalMetricSource metric:autoscaling/v2.MetricIdentifier! target:autoscaling/v2.MetricTarget!
 autoscaling/v2.ExternalMetricStatus metric:autoscaling/v2.MetricIdentifier! current:autoscaling/v2.MetricValueStatus!
 autoscaling/v2.HPAScalingPolicy type:string! value:int! periodSeconds:int!
-autoscaling/v2.HPAScalingRules stabilizationWindowSeconds:int selectPolicy:string policies:[]autoscaling/v2.HPAScalingPolicy tolerance:quantity
+autoscaling/v2.HPAScalingRules stabilizationWindowSeconds:*int selectPolicy:*string policies:[]autoscaling/v2.HPAScalingPolicy tolerance:*quantity
 autoscaling/v2.HorizontalPodAutoscaler kind:string apiVersion:string metadata:meta.ObjectMeta spec:autoscaling/v2.HorizontalPodAutoscalerSpec! status:autoscaling/v2.HorizontalPodAutoscalerStatus
-autoscaling/v2.HorizontalPodAutoscalerBehavior scaleUp:autoscaling/v2.HPAScalingRules scaleDown:autoscaling/v2.HPAScalingRules
-autoscaling/v2.HorizontalPodAutoscalerCondition type:string! status:string! lastTransitionTime:string reason:string message:string observedGeneration:int
-autoscaling/v2.HorizontalPodAutoscalerSpec scaleTargetRef:autoscaling/v2.CrossVersionObjectReference! minReplicas:int maxReplicas:int! metrics:[]autoscaling/v2.MetricSpec behavior:autoscaling/v2.HorizontalPodAutoscalerBehavior
-autoscaling/v2.HorizontalPodAutoscalerStatus observedGeneration:int lastScaleTime:string currentReplicas:int desiredReplicas:int! currentMetrics:[]autoscaling/v2.MetricStatus conditions:[]autoscaling/v2.HorizontalPodAutoscalerCondition@type
-autoscaling/v2.MetricIdentifier name:string! selector:meta.LabelSelector
-autoscaling/v2.MetricSpec type:string! object:autoscaling/v2.ObjectMetricSource pods:autoscaling/v2.PodsMetricSource resource:autoscaling/v2.ResourceMetricSource containerResource:autoscaling/v2.ContainerResourceMetricSource external:autoscaling/v2.ExternalMetricSource
-autoscaling/v2.MetricStatus type:string! object:autoscaling/v2.ObjectMetricStatus pods:autoscaling/v2.PodsMetricStatus resource:autoscaling/v2.ResourceMetricStatus containerResource:autoscaling/v2.ContainerResourceMetricStatus external:autoscaling/v2.ExternalMetricStatus
-autoscaling/v2.MetricTarget type:string! value:quantity averageValue:quantity averageUtilization:int
-autoscaling/v2.MetricValueStatus value:quantity averageValue:quantity averageUtilization:int
+autoscaling/v2.HorizontalPodAutoscalerBehavior scaleUp:*autoscaling/v2.HPAScalingRules scaleDown:*autoscaling/v2.HPAScalingRules
+autoscaling/v2.HorizontalPodAutoscalerCondition type:string! status:string! lastTransitionTime:string reason:string message:string observedGeneration:*int
+autoscaling/v2.HorizontalPodAutoscalerSpec scaleTargetRef:autoscaling/v2.CrossVersionObjectReference! minReplicas:*int maxReplicas:int! metrics:[]autoscaling/v2.MetricSpec behavior:*autoscaling/v2.HorizontalPodAutoscalerBehavior
+autoscaling/v2.HorizontalPodAutoscalerStatus observedGeneration:*int lastScaleTime:*string currentReplicas:int desiredReplicas:int! currentMetrics:[]autoscaling/v2.MetricStatus conditions:[]autoscaling/v2.HorizontalPodAutoscalerCondition@type
+autoscaling/v2.MetricIdentifier name:string! selector:*meta.LabelSelector
+autoscaling/v2.MetricSpec type:string! object:*autoscaling/v2.ObjectMetricSource pods:*autoscaling/v2.PodsMetricSource resource:*autoscaling/v2.ResourceMetricSource containerResource:*autoscaling/v2.ContainerResourceMetricSource external:*autoscaling/v2.ExternalMetricSource
+autoscaling/v2.MetricStatus type:string! object:*autoscaling/v2.ObjectMetricStatus pods:*autoscaling/v2.PodsMetricStatus resource:*autoscaling/v2.ResourceMetricStatus containerResource:*autoscaling/v2.ContainerResourceMetricStatus external:*autoscaling/v2.ExternalMetricStatus
+autoscaling/v2.MetricTarget type:string! value:*quantity averageValue:*quantity averageUtilization:*int
+autoscaling/v2.MetricValueStatus value:*quantity averageValue:*quantity averageUtilization:*int
 autoscaling/v2.ObjectMetricSource describedObject:autoscaling/v2.CrossVersionObjectReference! target:autoscaling/v2.MetricTarget! metric:autoscaling/v2.MetricIdentifier!
 autoscaling/v2.ObjectMetricStatus metric:autoscaling/v2.MetricIdentifier! current:autoscaling/v2.MetricValueStatus! describedObject:autoscaling/v2.CrossVersionObjectReference!
 autoscaling/v2.PodsMetricSource metric:autoscaling/v2.MetricIdentifier! target:autoscaling/v2.MetricTarget!
@@ -194,119 +194,119 @@ autoscaling/v2.PodsMetricStatus metric:autoscaling/v2.MetricIdentifier! current:
 autoscaling/v2.ResourceMetricSource name:string! target:autoscaling/v2.MetricTarget!
 autoscaling/v2.ResourceMetricStatus name:string! current:autoscaling/v2.MetricValueStatus!
 batch.CronJob kind:string apiVersion:string metadata:meta.ObjectMeta spec:batch.CronJobSpec! status:batch.CronJobStatus
-batch.CronJobSpec schedule:string! timeZone:string startingDeadlineSeconds:int concurrencyPolicy:string suspend:bool jobTemplate:batch.JobTemplateSpec! successfulJobsHistoryLimit:int failedJobsHistoryLimit:int
-batch.CronJobStatus active:[]core.ObjectReference lastScheduleTime:string lastSuccessfulTime:string
+batch.CronJobSpec schedule:string! timeZone:*string startingDeadlineSeconds:*int concurrencyPolicy:string suspend:*bool jobTemplate:batch.JobTemplateSpec! successfulJobsHistoryLimit:*int failedJobsHistoryLimit:*int
+batch.CronJobStatus active:[]core.ObjectReference lastScheduleTime:*string lastSuccessfulTime:*string
 batch.Job kind:string apiVersion:string metadata:meta.ObjectMeta spec:batch.JobSpec status:batch.JobStatus
 batch.JobCondition type:string! status:string! lastProbeTime:string lastTransitionTime:string reason:string message:string
-batch.JobSchedulingConfiguration schedulingPolicy:scheduling/v1alpha3.WorkloadPodGroupSchedulingPolicy schedulingConstraints:scheduling/v1alpha3.WorkloadPodGroupSchedulingConstraints disruptionMode:scheduling/v1alpha3.WorkloadPodGroupDisruptionMode resourceClaims:[]scheduling/v1alpha3.WorkloadPodGroupResourceClaim@name
-batch.JobSpec parallelism:int completions:int activeDeadlineSeconds:int podFailurePolicy:batch.PodFailurePolicy successPolicy:batch.SuccessPolicy backoffLimit:int backoffLimitPerIndex:int maxFailedIndexes:int selector:meta.LabelSelector manualSelector:bool template:core.PodTemplateSpec! ttlSecondsAfterFinished:int completionMode:string suspend:bool podReplacementPolicy:string managedBy:string scheduling:batch.JobSchedulingConfiguration
-batch.JobStatus conditions:[]batch.JobCondition@type startTime:string completionTime:string active:int succeeded:int failed:int terminating:int completedIndexes:string failedIndexes:string uncountedTerminatedPods:batch.UncountedTerminatedPods ready:int
+batch.JobSchedulingConfiguration schedulingPolicy:*scheduling/v1alpha3.WorkloadPodGroupSchedulingPolicy schedulingConstraints:*scheduling/v1alpha3.WorkloadPodGroupSchedulingConstraints disruptionMode:*scheduling/v1alpha3.WorkloadPodGroupDisruptionMode resourceClaims:[]scheduling/v1alpha3.WorkloadPodGroupResourceClaim@name
+batch.JobSpec parallelism:*int completions:*int activeDeadlineSeconds:*int podFailurePolicy:*batch.PodFailurePolicy successPolicy:*batch.SuccessPolicy backoffLimit:*int backoffLimitPerIndex:*int maxFailedIndexes:*int selector:*meta.LabelSelector manualSelector:*bool template:core.PodTemplateSpec! ttlSecondsAfterFinished:*int completionMode:*string suspend:*bool podReplacementPolicy:*string managedBy:*string scheduling:*batch.JobSchedulingConfiguration
+batch.JobStatus conditions:[]batch.JobCondition@type startTime:*string completionTime:*string active:int succeeded:int failed:int terminating:*int completedIndexes:string failedIndexes:*string uncountedTerminatedPods:*batch.UncountedTerminatedPods ready:*int
 batch.JobTemplateSpec metadata:meta.ObjectMeta spec:batch.JobSpec
 batch.PodFailurePolicy rules:[]batch.PodFailurePolicyRule!
-batch.PodFailurePolicyOnExitCodesRequirement containerName:string operator:string! values:[]int!
+batch.PodFailurePolicyOnExitCodesRequirement containerName:*string operator:string! values:[]int!
 batch.PodFailurePolicyOnPodConditionsPattern type:string! status:string
-batch.PodFailurePolicyRule action:string! onExitCodes:batch.PodFailurePolicyOnExitCodesRequirement onPodConditions:[]batch.PodFailurePolicyOnPodConditionsPattern
+batch.PodFailurePolicyRule action:string! onExitCodes:*batch.PodFailurePolicyOnExitCodesRequirement onPodConditions:[]batch.PodFailurePolicyOnPodConditionsPattern
 batch.SuccessPolicy rules:[]batch.SuccessPolicyRule!
-batch.SuccessPolicyRule succeededIndexes:string succeededCount:int
+batch.SuccessPolicyRule succeededIndexes:*string succeededCount:*int
 batch.UncountedTerminatedPods succeeded:[]string failed:[]string
 certificates.CertificateSigningRequest kind:string apiVersion:string metadata:meta.ObjectMeta spec:certificates.CertificateSigningRequestSpec! status:certificates.CertificateSigningRequestStatus
 certificates.CertificateSigningRequestCondition type:string! status:string! reason:string message:string lastUpdateTime:string lastTransitionTime:string
-certificates.CertificateSigningRequestSpec request:bytes! signerName:string! expirationSeconds:int usages:[]string username:string uid:string groups:[]string extra:{}[]string
+certificates.CertificateSigningRequestSpec request:bytes! signerName:string! expirationSeconds:*int usages:[]string username:string uid:string groups:[]string extra:{}[]string
 certificates.CertificateSigningRequestStatus conditions:[]certificates.CertificateSigningRequestCondition@type certificate:bytes
 certificates.ClusterTrustBundle kind:string apiVersion:string metadata:meta.ObjectMeta spec:certificates.ClusterTrustBundleSpec!
 certificates.ClusterTrustBundleSpec signerName:string trustBundle:string!
 certificates.PodCertificateRequest kind:string apiVersion:string metadata:meta.ObjectMeta spec:certificates.PodCertificateRequestSpec! status:certificates.PodCertificateRequestStatus
-certificates.PodCertificateRequestSpec signerName:string! podName:string! podUID:string! serviceAccountName:string! serviceAccountUID:string! nodeName:string! nodeUID:string! maxExpirationSeconds:int stubPKCS10Request:bytes! unverifiedUserAnnotations:{}string
-certificates.PodCertificateRequestStatus conditions:[]meta.Condition@type certificateChain:string notBefore:string beginRefreshAt:string notAfter:string
+certificates.PodCertificateRequestSpec signerName:string! podName:string! podUID:string! serviceAccountName:string! serviceAccountUID:string! nodeName:string! nodeUID:string! maxExpirationSeconds:*int=86400 stubPKCS10Request:bytes! unverifiedUserAnnotations:{}string
+certificates.PodCertificateRequestStatus conditions:[]meta.Condition@type certificateChain:string notBefore:*string beginRefreshAt:*string notAfter:*string
 coordination.Lease kind:string apiVersion:string metadata:meta.ObjectMeta spec:coordination.LeaseSpec
-coordination.LeaseSpec holderIdentity:string leaseDurationSeconds:int acquireTime:string renewTime:string leaseTransitions:int strategy:string preferredHolder:string
+coordination.LeaseSpec holderIdentity:*string leaseDurationSeconds:*int acquireTime:*string renewTime:*string leaseTransitions:*int strategy:*string preferredHolder:*string
 core.AWSElasticBlockStoreVolumeSource volumeID:string! fsType:string partition:int readOnly:bool
-core.Affinity nodeAffinity:core.NodeAffinity podAffinity:core.PodAffinity podAntiAffinity:core.PodAntiAffinity
-core.AppArmorProfile type:string! localhostProfile:string
+core.Affinity nodeAffinity:*core.NodeAffinity podAffinity:*core.PodAffinity podAntiAffinity:*core.PodAntiAffinity
+core.AppArmorProfile type:string! localhostProfile:*string
 core.AttachedVolume name:string! devicePath:string!
-core.AzureDiskVolumeSource diskName:string! diskURI:string! cachingMode:string fsType:string=ext4 readOnly:bool kind:string
-core.AzureFilePersistentVolumeSource secretName:string! shareName:string! readOnly:bool secretNamespace:string
+core.AzureDiskVolumeSource diskName:string! diskURI:string! cachingMode:*string fsType:*string=ext4 readOnly:*bool=false kind:*string
+core.AzureFilePersistentVolumeSource secretName:string! shareName:string! readOnly:bool secretNamespace:*string
 core.AzureFileVolumeSource secretName:string! shareName:string! readOnly:bool
 core.Binding kind:string apiVersion:string metadata:meta.ObjectMeta target:core.ObjectReference!
-core.CSIPersistentVolumeSource driver:string! volumeHandle:string! readOnly:bool fsType:string volumeAttributes:{}string controllerPublishSecretRef:core.SecretReference nodeStageSecretRef:core.SecretReference nodePublishSecretRef:core.SecretReference controllerExpandSecretRef:core.SecretReference nodeExpandSecretRef:core.SecretReference
-core.CSIVolumeSource driver:string! readOnly:bool fsType:string volumeAttributes:{}string nodePublishSecretRef:core.LocalObjectReference
+core.CSIPersistentVolumeSource driver:string! volumeHandle:string! readOnly:bool fsType:string volumeAttributes:{}string controllerPublishSecretRef:*core.SecretReference nodeStageSecretRef:*core.SecretReference nodePublishSecretRef:*core.SecretReference controllerExpandSecretRef:*core.SecretReference nodeExpandSecretRef:*core.SecretReference
+core.CSIVolumeSource driver:string! readOnly:*bool fsType:*string volumeAttributes:{}string nodePublishSecretRef:*core.LocalObjectReference
 core.Capabilities add:[]string drop:[]string
-core.CephFSPersistentVolumeSource monitors:[]string! path:string user:string secretFile:string secretRef:core.SecretReference readOnly:bool
-core.CephFSVolumeSource monitors:[]string! path:string user:string secretFile:string secretRef:core.LocalObjectReference readOnly:bool
-core.CinderPersistentVolumeSource volumeID:string! fsType:string readOnly:bool secretRef:core.SecretReference
-core.CinderVolumeSource volumeID:string! fsType:string readOnly:bool secretRef:core.LocalObjectReference
-core.ClientIPConfig timeoutSeconds:int
-core.ClusterTrustBundleProjection name:string signerName:string labelSelector:meta.LabelSelector optional:bool path:string! user:int
+core.CephFSPersistentVolumeSource monitors:[]string! path:string user:string secretFile:string secretRef:*core.SecretReference readOnly:bool
+core.CephFSVolumeSource monitors:[]string! path:string user:string secretFile:string secretRef:*core.LocalObjectReference readOnly:bool
+core.CinderPersistentVolumeSource volumeID:string! fsType:string readOnly:bool secretRef:*core.SecretReference
+core.CinderVolumeSource volumeID:string! fsType:string readOnly:bool secretRef:*core.LocalObjectReference
+core.ClientIPConfig timeoutSeconds:*int
+core.ClusterTrustBundleProjection name:*string signerName:*string labelSelector:*meta.LabelSelector optional:*bool path:string! user:*int
 core.ComponentCondition type:string! status:string! message:string error:string
 core.ComponentStatus kind:string apiVersion:string metadata:meta.ObjectMeta conditions:[]core.ComponentCondition@type
-core.ConfigMap kind:string apiVersion:string metadata:meta.ObjectMeta immutable:bool data:{}string binaryData:{}bytes
-core.ConfigMapEnvSource name:string= optional:bool
-core.ConfigMapKeySelector name:string= key:string! optional:bool
+core.ConfigMap kind:string apiVersion:string metadata:meta.ObjectMeta immutable:*bool data:{}string binaryData:{}bytes
+core.ConfigMapEnvSource name:string= optional:*bool
+core.ConfigMapKeySelector name:string= key:string! optional:*bool
 core.ConfigMapNodeConfigSource namespace:string! name:string! uid:string resourceVersion:string kubeletConfigKey:string!
-core.ConfigMapProjection name:string= items:[]core.KeyToPath optional:bool
-core.ConfigMapVolumeSource name:string= items:[]core.KeyToPath defaultMode:int optional:bool defaultUser:int
-core.Container name:string! image:string command:[]string args:[]string workingDir:string ports:[]core.ContainerPort@containerPort,protocol envFrom:[]core.EnvFromSource env:[]core.EnvVar@name resources:core.ResourceRequirements resizePolicy:[]core.ContainerResizePolicy restartPolicy:string restartPolicyRules:[]core.ContainerRestartRule volumeMounts:[]core.VolumeMount@mountPath volumeDevices:[]core.VolumeDevice@devicePath livenessProbe:core.Probe readinessProbe:core.Probe startupProbe:core.Probe lifecycle:core.Lifecycle terminationMessagePath:string terminationMessagePolicy:string imagePullPolicy:string securityContext:core.SecurityContext stdin:bool stdinOnce:bool tty:bool
+core.ConfigMapProjection name:string= items:[]core.KeyToPath optional:*bool
+core.ConfigMapVolumeSource name:string= items:[]core.KeyToPath defaultMode:*int optional:*bool defaultUser:*int
+core.Container name:string! image:string command:[]string args:[]string workingDir:string ports:[]core.ContainerPort@containerPort,protocol envFrom:[]core.EnvFromSource env:[]core.EnvVar@name resources:core.ResourceRequirements resizePolicy:[]core.ContainerResizePolicy restartPolicy:*string restartPolicyRules:[]core.ContainerRestartRule volumeMounts:[]core.VolumeMount@mountPath volumeDevices:[]core.VolumeDevice@devicePath livenessProbe:*core.Probe readinessProbe:*core.Probe startupProbe:*core.Probe lifecycle:*core.Lifecycle terminationMessagePath:string terminationMessagePolicy:string imagePullPolicy:string securityContext:*core.SecurityContext stdin:bool stdinOnce:bool tty:bool
 core.ContainerExtendedResourceRequest containerName:string! resourceName:string! requestName:string!
 core.ContainerImage names:[]string sizeBytes:int
 core.ContainerPort name:string hostPort:int containerPort:int! protocol:string=TCP hostIP:string
 core.ContainerResizePolicy resourceName:string! restartPolicy:string!
-core.ContainerRestartRule action:string! exitCodes:core.ContainerRestartRuleOnExitCodes
+core.ContainerRestartRule action:string! exitCodes:*core.ContainerRestartRuleOnExitCodes
 core.ContainerRestartRuleOnExitCodes operator:string! values:[]int
-core.ContainerState waiting:core.ContainerStateWaiting running:core.ContainerStateRunning terminated:core.ContainerStateTerminated
+core.ContainerState waiting:*core.ContainerStateWaiting running:*core.ContainerStateRunning terminated:*core.ContainerStateTerminated
 core.ContainerStateRunning startedAt:string
 core.ContainerStateTerminated exitCode:int! signal:int reason:string message:string startedAt:string finishedAt:string containerID:string
 core.ContainerStateWaiting reason:string message:string
-core.ContainerStatus name:string! state:core.ContainerState lastState:core.ContainerState ready:bool! restartCount:int! image:string! imageID:string! containerID:string started:bool allocatedResources:{}quantity resources:core.ResourceRequirements volumeMounts:[]core.VolumeMountStatus@mountPath user:core.ContainerUser allocatedResourcesStatus:[]core.ResourceStatus@name stopSignal:string
-core.ContainerUser linux:core.LinuxContainerUser
+core.ContainerStatus name:string! state:core.ContainerState lastState:core.ContainerState ready:bool! restartCount:int! image:string! imageID:string! containerID:string started:*bool allocatedResources:{}quantity resources:*core.ResourceRequirements volumeMounts:[]core.VolumeMountStatus@mountPath user:*core.ContainerUser allocatedResourcesStatus:[]core.ResourceStatus@name stopSignal:*string
+core.ContainerUser linux:*core.LinuxContainerUser
 core.DaemonEndpoint Port:int!
 core.DownwardAPIProjection items:[]core.DownwardAPIVolumeFile
-core.DownwardAPIVolumeFile path:string! fieldRef:core.ObjectFieldSelector resourceFieldRef:core.ResourceFieldSelector mode:int user:int
-core.DownwardAPIVolumeSource items:[]core.DownwardAPIVolumeFile defaultMode:int defaultUser:int
-core.EmptyDirVolumeSource medium:string sizeLimit:quantity mode:int
-core.EndpointAddress ip:string! hostname:string nodeName:string targetRef:core.ObjectReference
-core.EndpointPort name:string port:int! protocol:string appProtocol:string
+core.DownwardAPIVolumeFile path:string! fieldRef:*core.ObjectFieldSelector resourceFieldRef:*core.ResourceFieldSelector mode:*int user:*int
+core.DownwardAPIVolumeSource items:[]core.DownwardAPIVolumeFile defaultMode:*int defaultUser:*int
+core.EmptyDirVolumeSource medium:string sizeLimit:*quantity mode:*int
+core.EndpointAddress ip:string! hostname:string nodeName:*string targetRef:*core.ObjectReference
+core.EndpointPort name:string port:int! protocol:string appProtocol:*string
 core.EndpointSubset addresses:[]core.EndpointAddress notReadyAddresses:[]core.EndpointAddress ports:[]core.EndpointPort
 core.Endpoints kind:string apiVersion:string metadata:meta.ObjectMeta subsets:[]core.EndpointSubset
-core.EnvFromSource prefix:string configMapRef:core.ConfigMapEnvSource secretRef:core.SecretEnvSource
-core.EnvVar name:string! value:string valueFrom:core.EnvVarSource
-core.EnvVarSource fieldRef:core.ObjectFieldSelector resourceFieldRef:core.ResourceFieldSelector configMapKeyRef:core.ConfigMapKeySelector secretKeyRef:core.SecretKeySelector fileKeyRef:core.FileKeySelector
-core.EphemeralContainer name:string! image:string command:[]string args:[]string workingDir:string ports:[]core.ContainerPort@containerPort,protocol envFrom:[]core.EnvFromSource env:[]core.EnvVar@name resources:core.ResourceRequirements resizePolicy:[]core.ContainerResizePolicy restartPolicy:string restartPolicyRules:[]core.ContainerRestartRule volumeMounts:[]core.VolumeMount@mountPath volumeDevices:[]core.VolumeDevice@devicePath livenessProbe:core.Probe readinessProbe:core.Probe startupProbe:core.Probe lifecycle:core.Lifecycle terminationMessagePath:string terminationMessagePolicy:string imagePullPolicy:string securityContext:core.SecurityContext stdin:bool stdinOnce:bool tty:bool targetContainerName:string
-core.EphemeralVolumeSource volumeClaimTemplate:core.PersistentVolumeClaimTemplate
-core.Event kind:string apiVersion:string metadata:meta.ObjectMeta! involvedObject:core.ObjectReference! reason:string message:string source:core.EventSource firstTimestamp:string lastTimestamp:string count:int type:string eventTime:string series:core.EventSeries action:string related:core.ObjectReference reportingComponent:string reportingInstance:string
+core.EnvFromSource prefix:string configMapRef:*core.ConfigMapEnvSource secretRef:*core.SecretEnvSource
+core.EnvVar name:string! value:string valueFrom:*core.EnvVarSource
+core.EnvVarSource fieldRef:*core.ObjectFieldSelector resourceFieldRef:*core.ResourceFieldSelector configMapKeyRef:*core.ConfigMapKeySelector secretKeyRef:*core.SecretKeySelector fileKeyRef:*core.FileKeySelector
+core.EphemeralContainer name:string! image:string command:[]string args:[]string workingDir:string ports:[]core.ContainerPort@containerPort,protocol envFrom:[]core.EnvFromSource env:[]core.EnvVar@name resources:core.ResourceRequirements resizePolicy:[]core.ContainerResizePolicy restartPolicy:*string restartPolicyRules:[]core.ContainerRestartRule volumeMounts:[]core.VolumeMount@mountPath volumeDevices:[]core.VolumeDevice@devicePath livenessProbe:*core.Probe readinessProbe:*core.Probe startupProbe:*core.Probe lifecycle:*core.Lifecycle terminationMessagePath:string terminationMessagePolicy:string imagePullPolicy:string securityContext:*core.SecurityContext stdin:bool stdinOnce:bool tty:bool targetContainerName:string
+core.EphemeralVolumeSource volumeClaimTemplate:*core.PersistentVolumeClaimTemplate
+core.Event kind:string apiVersion:string metadata:meta.ObjectMeta! involvedObject:core.ObjectReference! reason:string message:string source:core.EventSource firstTimestamp:string lastTimestamp:string count:int type:string eventTime:string series:*core.EventSeries action:string related:*core.ObjectReference reportingComponent:string reportingInstance:string
 core.EventSeries count:int lastObservedTime:string
 core.EventSource component:string host:string
-core.EvictionResponder name:string! priority:int!
+core.EvictionResponder name:string! priority:*int!
 core.ExecAction command:[]string
-core.FCVolumeSource targetWWNs:[]string lun:int fsType:string readOnly:bool wwids:[]string
-core.FileKeySelector volumeName:string! path:string! key:string! optional:bool
-core.FlexPersistentVolumeSource driver:string! fsType:string secretRef:core.SecretReference readOnly:bool options:{}string
-core.FlexVolumeSource driver:string! fsType:string secretRef:core.LocalObjectReference readOnly:bool options:{}string
+core.FCVolumeSource targetWWNs:[]string lun:*int fsType:string readOnly:bool wwids:[]string
+core.FileKeySelector volumeName:string! path:string! key:string! optional:*bool=false
+core.FlexPersistentVolumeSource driver:string! fsType:string secretRef:*core.SecretReference readOnly:bool options:{}string
+core.FlexVolumeSource driver:string! fsType:string secretRef:*core.LocalObjectReference readOnly:bool options:{}string
 core.FlockerVolumeSource datasetName:string datasetUUID:string
 core.GCEPersistentDiskVolumeSource pdName:string! fsType:string partition:int readOnly:bool
-core.GRPCAction port:int! service:string= mode:string
+core.GRPCAction port:int! service:*string= mode:*string
 core.GitRepoVolumeSource repository:string! revision:string directory:string
-core.GlusterfsPersistentVolumeSource endpoints:string! path:string! readOnly:bool endpointsNamespace:string
+core.GlusterfsPersistentVolumeSource endpoints:string! path:string! readOnly:bool endpointsNamespace:*string
 core.GlusterfsVolumeSource endpoints:string! path:string! readOnly:bool
-core.HTTPGetAction path:string port:intOrString! host:string scheme:string httpHeaders:[]core.HTTPHeader protocol:string
+core.HTTPGetAction path:string port:intOrString! host:string scheme:string httpHeaders:[]core.HTTPHeader protocol:*string
 core.HTTPHeader name:string! value:string!
 core.HostAlias ip:string! hostnames:[]string
 core.HostIP ip:string!
-core.HostPathVolumeSource path:string! type:string
-core.ISCSIPersistentVolumeSource targetPortal:string! iqn:string! lun:int! iscsiInterface:string=default fsType:string readOnly:bool portals:[]string chapAuthDiscovery:bool chapAuthSession:bool secretRef:core.SecretReference initiatorName:string
-core.ISCSIVolumeSource targetPortal:string! iqn:string! lun:int! iscsiInterface:string=default fsType:string readOnly:bool portals:[]string chapAuthDiscovery:bool chapAuthSession:bool secretRef:core.LocalObjectReference initiatorName:string
+core.HostPathVolumeSource path:string! type:*string
+core.ISCSIPersistentVolumeSource targetPortal:string! iqn:string! lun:int! iscsiInterface:string=default fsType:string readOnly:bool portals:[]string chapAuthDiscovery:bool chapAuthSession:bool secretRef:*core.SecretReference initiatorName:*string
+core.ISCSIVolumeSource targetPortal:string! iqn:string! lun:int! iscsiInterface:string=default fsType:string readOnly:bool portals:[]string chapAuthDiscovery:bool chapAuthSession:bool secretRef:*core.LocalObjectReference initiatorName:*string
 core.ImageVolumeSource reference:string pullPolicy:string
 core.ImageVolumeStatus imageRef:string!
-core.KeyToPath key:string! path:string! mode:int user:int
-core.Lifecycle postStart:core.LifecycleHandler preStop:core.LifecycleHandler stopSignal:string
-core.LifecycleHandler exec:core.ExecAction httpGet:core.HTTPGetAction tcpSocket:core.TCPSocketAction sleep:core.SleepAction
+core.KeyToPath key:string! path:string! mode:*int user:*int
+core.Lifecycle postStart:*core.LifecycleHandler preStop:*core.LifecycleHandler stopSignal:*string
+core.LifecycleHandler exec:*core.ExecAction httpGet:*core.HTTPGetAction tcpSocket:*core.TCPSocketAction sleep:*core.SleepAction
 core.LimitRange kind:string apiVersion:string metadata:meta.ObjectMeta spec:core.LimitRangeSpec
 core.LimitRangeItem type:string! max:{}quantity min:{}quantity default:{}quantity defaultRequest:{}quantity maxLimitRequestRatio:{}quantity
 core.LimitRangeSpec limits:[]core.LimitRangeItem!
 core.LinuxContainerUser uid:int! gid:int! supplementalGroups:[]int
-core.LoadBalancerIngress ip:string hostname:string ipMode:string ports:[]core.PortStatus
+core.LoadBalancerIngress ip:string hostname:string ipMode:*string ports:[]core.PortStatus
 core.LoadBalancerStatus ingress:[]core.LoadBalancerIngress
 core.LocalObjectReference name:string=
-core.LocalVolumeSource path:string! fsType:string
+core.LocalVolumeSource path:string! fsType:*string
 core.ModifyVolumeStatus targetVolumeAttributesClassName:string status:string!
 core.NFSVolumeSource server:string! path:string! readOnly:bool
 core.Namespace kind:string apiVersion:string metadata:meta.ObjectMeta spec:core.NamespaceSpec status:core.NamespaceStatus
@@ -315,189 +315,189 @@ core.NamespaceSpec finalizers:[]string
 core.NamespaceStatus phase:string conditions:[]core.NamespaceCondition@type
 core.Node kind:string apiVersion:string metadata:meta.ObjectMeta spec:core.NodeSpec status:core.NodeStatus
 core.NodeAddress type:string! address:string!
-core.NodeAffinity requiredDuringSchedulingIgnoredDuringExecution:core.NodeSelector preferredDuringSchedulingIgnoredDuringExecution:[]core.PreferredSchedulingTerm
-core.NodeAllocatableMappedResources name:string! quantity:quantity!
-core.NodeAllocatableOverheadResources name:string! perPod:quantity perContainer:quantity
+core.NodeAffinity requiredDuringSchedulingIgnoredDuringExecution:*core.NodeSelector preferredDuringSchedulingIgnoredDuringExecution:[]core.PreferredSchedulingTerm
+core.NodeAllocatableMappedResources name:string! quantity:*quantity!
+core.NodeAllocatableOverheadResources name:string! perPod:*quantity perContainer:*quantity
 core.NodeAllocatableResourceClaimStatus resourceClaimName:string! containers:[]string mapping:[]core.NodeAllocatableMappedResources@name overhead:[]core.NodeAllocatableOverheadResources@name
 core.NodeCondition type:string! status:string! lastHeartbeatTime:string lastTransitionTime:string reason:string message:string
-core.NodeConfigSource configMap:core.ConfigMapNodeConfigSource
-core.NodeConfigStatus assigned:core.NodeConfigSource active:core.NodeConfigSource lastKnownGood:core.NodeConfigSource error:string
+core.NodeConfigSource configMap:*core.ConfigMapNodeConfigSource
+core.NodeConfigStatus assigned:*core.NodeConfigSource active:*core.NodeConfigSource lastKnownGood:*core.NodeConfigSource error:string
 core.NodeDaemonEndpoints kubeletEndpoint:core.DaemonEndpoint
-core.NodeFeatures supplementalGroupsPolicy:bool
+core.NodeFeatures supplementalGroupsPolicy:*bool
 core.NodePodPreemptionPolicy disableResizePreemption:[]string
-core.NodeRuntimeHandler name:string features:core.NodeRuntimeHandlerFeatures
-core.NodeRuntimeHandlerFeatures recursiveReadOnlyMounts:bool userNamespaces:bool
+core.NodeRuntimeHandler name:string features:*core.NodeRuntimeHandlerFeatures
+core.NodeRuntimeHandlerFeatures recursiveReadOnlyMounts:*bool userNamespaces:*bool
 core.NodeSelector nodeSelectorTerms:[]core.NodeSelectorTerm!
 core.NodeSelectorRequirement key:string! operator:string! values:[]string
 core.NodeSelectorTerm matchExpressions:[]core.NodeSelectorRequirement matchFields:[]core.NodeSelectorRequirement
-core.NodeSpec podCIDR:string podCIDRs:[]string providerID:string unschedulable:bool taints:[]core.Taint configSource:core.NodeConfigSource externalID:string podPreemptionPolicy:core.NodePodPreemptionPolicy
-core.NodeStatus capacity:{}quantity allocatable:{}quantity phase:string conditions:[]core.NodeCondition@type addresses:[]core.NodeAddress@type daemonEndpoints:core.NodeDaemonEndpoints nodeInfo:core.NodeSystemInfo images:[]core.ContainerImage volumesInUse:[]string volumesAttached:[]core.AttachedVolume config:core.NodeConfigStatus runtimeHandlers:[]core.NodeRuntimeHandler features:core.NodeFeatures declaredFeatures:[]string
-core.NodeSwapStatus capacity:int
-core.NodeSystemInfo machineID:string! systemUUID:string! bootID:string! kernelVersion:string! osImage:string! containerRuntimeVersion:string! kubeletVersion:string! kubeProxyVersion:string! operatingSystem:string! architecture:string! swap:core.NodeSwapStatus runningInUserNamespace:bool
+core.NodeSpec podCIDR:string podCIDRs:[]string providerID:string unschedulable:bool taints:[]core.Taint configSource:*core.NodeConfigSource externalID:string podPreemptionPolicy:*core.NodePodPreemptionPolicy
+core.NodeStatus capacity:{}quantity allocatable:{}quantity phase:string conditions:[]core.NodeCondition@type addresses:[]core.NodeAddress@type daemonEndpoints:core.NodeDaemonEndpoints nodeInfo:core.NodeSystemInfo images:[]core.ContainerImage volumesInUse:[]string volumesAttached:[]core.AttachedVolume config:*core.NodeConfigStatus runtimeHandlers:[]core.NodeRuntimeHandler features:*core.NodeFeatures declaredFeatures:[]string
+core.NodeSwapStatus capacity:*int
+core.NodeSystemInfo machineID:string! systemUUID:string! bootID:string! kernelVersion:string! osImage:string! containerRuntimeVersion:string! kubeletVersion:string! kubeProxyVersion:string! operatingSystem:string! architecture:string! swap:*core.NodeSwapStatus runningInUserNamespace:*bool
 core.ObjectFieldSelector apiVersion:string fieldPath:string!
 core.ObjectReference kind:string namespace:string name:string uid:string apiVersion:string resourceVersion:string fieldPath:string
 core.PersistentVolume kind:string apiVersion:string metadata:meta.ObjectMeta spec:core.PersistentVolumeSpec status:core.PersistentVolumeStatus
 core.PersistentVolumeClaim kind:string apiVersion:string metadata:meta.ObjectMeta spec:core.PersistentVolumeClaimSpec status:core.PersistentVolumeClaimStatus
 core.PersistentVolumeClaimCondition type:string! status:string! lastProbeTime:string lastTransitionTime:string reason:string message:string
-core.PersistentVolumeClaimSpec accessModes:[]string selector:meta.LabelSelector resources:core.VolumeResourceRequirements volumeName:string storageClassName:string volumeMode:string dataSource:core.TypedLocalObjectReference dataSourceRef:core.TypedObjectReference volumeAttributesClassName:string
-core.PersistentVolumeClaimStatus phase:string accessModes:[]string capacity:{}quantity conditions:[]core.PersistentVolumeClaimCondition@type allocatedResources:{}quantity allocatedResourceStatuses:{}string currentVolumeAttributesClassName:string modifyVolumeStatus:core.ModifyVolumeStatus healthStatus:core.VolumeHealthStatus
+core.PersistentVolumeClaimSpec accessModes:[]string selector:*meta.LabelSelector resources:core.VolumeResourceRequirements volumeName:string storageClassName:*string volumeMode:*string dataSource:*core.TypedLocalObjectReference dataSourceRef:*core.TypedObjectReference volumeAttributesClassName:*string
+core.PersistentVolumeClaimStatus phase:string accessModes:[]string capacity:{}quantity conditions:[]core.PersistentVolumeClaimCondition@type allocatedResources:{}quantity allocatedResourceStatuses:{}string currentVolumeAttributesClassName:*string modifyVolumeStatus:*core.ModifyVolumeStatus healthStatus:*core.VolumeHealthStatus
 core.PersistentVolumeClaimTemplate metadata:meta.ObjectMeta spec:core.PersistentVolumeClaimSpec!
 core.PersistentVolumeClaimVolumeSource claimName:string! readOnly:bool
-core.PersistentVolumeSpec capacity:{}quantity gcePersistentDisk:core.GCEPersistentDiskVolumeSource awsElasticBlockStore:core.AWSElasticBlockStoreVolumeSource hostPath:core.HostPathVolumeSource glusterfs:core.GlusterfsPersistentVolumeSource nfs:core.NFSVolumeSource rbd:core.RBDPersistentVolumeSource iscsi:core.ISCSIPersistentVolumeSource cinder:core.CinderPersistentVolumeSource cephfs:core.CephFSPersistentVolumeSource fc:core.FCVolumeSource flocker:core.FlockerVolumeSource flexVolume:core.FlexPersistentVolumeSource azureFile:core.AzureFilePersistentVolumeSource vsphereVolume:core.VsphereVirtualDiskVolumeSource quobyte:core.QuobyteVolumeSource azureDisk:core.AzureDiskVolumeSource photonPersistentDisk:core.PhotonPersistentDiskVolumeSource portworxVolume:core.PortworxVolumeSource scaleIO:core.ScaleIOPersistentVolumeSource local:core.LocalVolumeSource storageos:core.StorageOSPersistentVolumeSource csi:core.CSIPersistentVolumeSource accessModes:[]string claimRef:core.ObjectReference persistentVolumeReclaimPolicy:string storageClassName:string mountOptions:[]string volumeMode:string nodeAffinity:core.VolumeNodeAffinity volumeAttributesClassName:string
-core.PersistentVolumeStatus phase:string message:string reason:string lastPhaseTransitionTime:string
+core.PersistentVolumeSpec capacity:{}quantity gcePersistentDisk:*core.GCEPersistentDiskVolumeSource awsElasticBlockStore:*core.AWSElasticBlockStoreVolumeSource hostPath:*core.HostPathVolumeSource glusterfs:*core.GlusterfsPersistentVolumeSource nfs:*core.NFSVolumeSource rbd:*core.RBDPersistentVolumeSource iscsi:*core.ISCSIPersistentVolumeSource cinder:*core.CinderPersistentVolumeSource cephfs:*core.CephFSPersistentVolumeSource fc:*core.FCVolumeSource flocker:*core.FlockerVolumeSource flexVolume:*core.FlexPersistentVolumeSource azureFile:*core.AzureFilePersistentVolumeSource vsphereVolume:*core.VsphereVirtualDiskVolumeSource quobyte:*core.QuobyteVolumeSource azureDisk:*core.AzureDiskVolumeSource photonPersistentDisk:*core.PhotonPersistentDiskVolumeSource portworxVolume:*core.PortworxVolumeSource scaleIO:*core.ScaleIOPersistentVolumeSource local:*core.LocalVolumeSource storageos:*core.StorageOSPersistentVolumeSource csi:*core.CSIPersistentVolumeSource accessModes:[]string claimRef:*core.ObjectReference persistentVolumeReclaimPolicy:string storageClassName:string mountOptions:[]string volumeMode:*string nodeAffinity:*core.VolumeNodeAffinity volumeAttributesClassName:*string
+core.PersistentVolumeStatus phase:string message:string reason:string lastPhaseTransitionTime:*string
 core.PhotonPersistentDiskVolumeSource pdID:string! fsType:string
 core.Pod kind:string apiVersion:string metadata:meta.ObjectMeta spec:core.PodSpec status:core.PodStatus
 core.PodAffinity requiredDuringSchedulingIgnoredDuringExecution:[]core.PodAffinityTerm preferredDuringSchedulingIgnoredDuringExecution:[]core.WeightedPodAffinityTerm
-core.PodAffinityTerm labelSelector:meta.LabelSelector namespaces:[]string topologyKey:string! namespaceSelector:meta.LabelSelector matchLabelKeys:[]string mismatchLabelKeys:[]string
+core.PodAffinityTerm labelSelector:*meta.LabelSelector namespaces:[]string topologyKey:string! namespaceSelector:*meta.LabelSelector matchLabelKeys:[]string mismatchLabelKeys:[]string
 core.PodAntiAffinity requiredDuringSchedulingIgnoredDuringExecution:[]core.PodAffinityTerm preferredDuringSchedulingIgnoredDuringExecution:[]core.WeightedPodAffinityTerm
-core.PodCertificateProjection signerName:string! keyType:string! maxExpirationSeconds:int credentialBundlePath:string keyPath:string certificateChainPath:string userAnnotations:{}string user:int
+core.PodCertificateProjection signerName:string! keyType:string! maxExpirationSeconds:*int credentialBundlePath:string keyPath:string certificateChainPath:string userAnnotations:{}string user:*int
 core.PodCondition type:string! observedGeneration:int status:string! lastProbeTime:string lastTransitionTime:string reason:string message:string
 core.PodDNSConfig nameservers:[]string searches:[]string options:[]core.PodDNSConfigOption
-core.PodDNSConfigOption name:string value:string
+core.PodDNSConfigOption name:string value:*string
 core.PodExtendedResourceClaimStatus requestMappings:[]core.ContainerExtendedResourceRequest! resourceClaimName:string!
 core.PodIP ip:string!
 core.PodOS name:string!
 core.PodReadinessGate conditionType:string!
-core.PodResourceClaim name:string! resourceClaimName:string resourceClaimTemplateName:string
-core.PodResourceClaimStatus name:string! resourceClaimName:string
+core.PodResourceClaim name:string! resourceClaimName:*string resourceClaimTemplateName:*string
+core.PodResourceClaimStatus name:string! resourceClaimName:*string
 core.PodSchedulingGate name:string!
-core.PodSchedulingGroup podGroupName:string
-core.PodSecurityContext seLinuxOptions:core.SELinuxOptions windowsOptions:core.WindowsSecurityContextOptions runAsUser:int runAsGroup:int runAsNonRoot:bool supplementalGroups:[]int supplementalGroupsPolicy:string fsGroup:int sysctls:[]core.Sysctl fsGroupChangePolicy:string seccompProfile:core.SeccompProfile appArmorProfile:core.AppArmorProfile seLinuxChangePolicy:string
-core.PodSpec volumes:[]core.Volume@name initContainers:[]core.Container@name containers:[]core.Container@name ephemeralContainers:[]core.EphemeralContainer@name restartPolicy:string terminationGracePeriodSeconds:int activeDeadlineSeconds:int dnsPolicy:string nodeSelector:{}string serviceAccountName:string serviceAccount:string automountServiceAccountToken:bool nodeName:string hostNetwork:bool hostPID:bool hostIPC:bool shareProcessNamespace:bool securityContext:core.PodSecurityContext imagePullSecrets:[]core.LocalObjectReference@name hostname:string subdomain:string affinity:core.Affinity schedulerName:string tolerations:[]core.Toleration hostAliases:[]core.HostAlias@ip priorityClassName:string priority:int dnsConfig:core.PodDNSConfig readinessGates:[]core.PodReadinessGate runtimeClassName:string enableServiceLinks:bool preemptionPolicy:string overhead:{}quantity topologySpreadConstraints:[]core.TopologySpreadConstraint@topologyKey,whenUnsatisfiable setHostnameAsFQDN:bool os:core.PodOS hostUsers:bool schedulingGates:[]core.PodSchedulingGate@name resourceClaims:[]core.PodResourceClaim@name resources:core.ResourceRequirements hostnameOverride:string schedulingGroup:core.PodSchedulingGroup evictionResponders:[]core.EvictionResponder@name
-core.PodStatus observedGeneration:int phase:string conditions:[]core.PodCondition@type message:string reason:string nominatedNodeName:string hostIP:string hostIPs:[]core.HostIP@ip podIP:string podIPs:[]core.PodIP@ip startTime:string initContainerStatuses:[]core.ContainerStatus containerStatuses:[]core.ContainerStatus qosClass:string ephemeralContainerStatuses:[]core.ContainerStatus resize:string resourceClaimStatuses:[]core.PodResourceClaimStatus@name extendedResourceClaimStatus:core.PodExtendedResourceClaimStatus allocatedResources:{}quantity resources:core.ResourceRequirements nodeAllocatableResourceClaimStatuses:[]core.NodeAllocatableResourceClaimStatus@resourceClaimName volumeHealth:[]core.PodVolumeHealth@name
+core.PodSchedulingGroup podGroupName:*string
+core.PodSecurityContext seLinuxOptions:*core.SELinuxOptions windowsOptions:*core.WindowsSecurityContextOptions runAsUser:*int runAsGroup:*int runAsNonRoot:*bool supplementalGroups:[]int supplementalGroupsPolicy:*string fsGroup:*int sysctls:[]core.Sysctl fsGroupChangePolicy:*string seccompProfile:*core.SeccompProfile appArmorProfile:*core.AppArmorProfile seLinuxChangePolicy:*string
+core.PodSpec volumes:[]core.Volume@name initContainers:[]core.Container@name containers:[]core.Container@name ephemeralContainers:[]core.EphemeralContainer@name restartPolicy:string terminationGracePeriodSeconds:*int activeDeadlineSeconds:*int dnsPolicy:string nodeSelector:{}string serviceAccountName:string serviceAccount:string automountServiceAccountToken:*bool nodeName:string hostNetwork:bool hostPID:bool hostIPC:bool shareProcessNamespace:*bool securityContext:*core.PodSecurityContext imagePullSecrets:[]core.LocalObjectReference@name hostname:string subdomain:string affinity:*core.Affinity schedulerName:string tolerations:[]core.Toleration hostAliases:[]core.HostAlias@ip priorityClassName:string priority:*int dnsConfig:*core.PodDNSConfig readinessGates:[]core.PodReadinessGate runtimeClassName:*string enableServiceLinks:*bool preemptionPolicy:*string overhead:{}quantity topologySpreadConstraints:[]core.TopologySpreadConstraint@topologyKey,whenUnsatisfiable setHostnameAsFQDN:*bool os:*core.PodOS hostUsers:*bool schedulingGates:[]core.PodSchedulingGate@name resourceClaims:[]core.PodResourceClaim@name resources:*core.ResourceRequirements hostnameOverride:*string schedulingGroup:*core.PodSchedulingGroup evictionResponders:[]core.EvictionResponder@name
+core.PodStatus observedGeneration:int phase:string conditions:[]core.PodCondition@type message:string reason:string nominatedNodeName:string hostIP:string hostIPs:[]core.HostIP@ip podIP:string podIPs:[]core.PodIP@ip startTime:*string initContainerStatuses:[]core.ContainerStatus containerStatuses:[]core.ContainerStatus qosClass:string ephemeralContainerStatuses:[]core.ContainerStatus resize:string resourceClaimStatuses:[]core.PodResourceClaimStatus@name extendedResourceClaimStatus:*core.PodExtendedResourceClaimStatus allocatedResources:{}quantity resources:*core.ResourceRequirements nodeAllocatableResourceClaimStatuses:[]core.NodeAllocatableResourceClaimStatus@resourceClaimName volumeHealth:[]core.PodVolumeHealth@name
 core.PodTemplate kind:string apiVersion:string metadata:meta.ObjectMeta template:core.PodTemplateSpec
 core.PodTemplateSpec metadata:meta.ObjectMeta spec:core.PodSpec
 core.PodVolumeHealth name:string! healthConditions:[]core.VolumeHealthCondition@status,reason lastTransitionTime:string
-core.PortStatus port:int! protocol:string! error:string
+core.PortStatus port:int! protocol:string! error:*string
 core.PortworxVolumeSource volumeID:string! fsType:string readOnly:bool
 core.PreferredSchedulingTerm weight:int! preference:core.NodeSelectorTerm!
-core.Probe exec:core.ExecAction httpGet:core.HTTPGetAction tcpSocket:core.TCPSocketAction grpc:core.GRPCAction initialDelaySeconds:int timeoutSeconds:int periodSeconds:int successThreshold:int failureThreshold:int terminationGracePeriodSeconds:int
-core.ProjectedVolumeSource sources:[]core.VolumeProjection defaultMode:int defaultUser:int
+core.Probe exec:*core.ExecAction httpGet:*core.HTTPGetAction tcpSocket:*core.TCPSocketAction grpc:*core.GRPCAction initialDelaySeconds:int timeoutSeconds:int periodSeconds:int successThreshold:int failureThreshold:int terminationGracePeriodSeconds:*int
+core.ProjectedVolumeSource sources:[]core.VolumeProjection defaultMode:*int defaultUser:*int
 core.QuobyteVolumeSource registry:string! volume:string! readOnly:bool user:string group:string tenant:string
-core.RBDPersistentVolumeSource monitors:[]string! image:string! fsType:string pool:string=rbd user:string=admin keyring:string=/etc/ceph/keyring secretRef:core.SecretReference readOnly:bool
-core.RBDVolumeSource monitors:[]string! image:string! fsType:string pool:string=rbd user:string=admin keyring:string=/etc/ceph/keyring secretRef:core.LocalObjectReference readOnly:bool
+core.RBDPersistentVolumeSource monitors:[]string! image:string! fsType:string pool:string=rbd user:string=admin keyring:string=/etc/ceph/keyring secretRef:*core.SecretReference readOnly:bool
+core.RBDVolumeSource monitors:[]string! image:string! fsType:string pool:string=rbd user:string=admin keyring:string=/etc/ceph/keyring secretRef:*core.LocalObjectReference readOnly:bool
 core.RangeAllocation kind:string apiVersion:string metadata:meta.ObjectMeta range:string! data:bytes!
 core.ReplicationController kind:string apiVersion:string metadata:meta.ObjectMeta spec:core.ReplicationControllerSpec status:core.ReplicationControllerStatus
 core.ReplicationControllerCondition type:string! status:string! lastTransitionTime:string reason:string message:string
-core.ReplicationControllerSpec replicas:int minReadySeconds:int selector:{}string template:core.PodTemplateSpec
+core.ReplicationControllerSpec replicas:*int=1 minReadySeconds:int=0 selector:{}string template:*core.PodTemplateSpec
 core.ReplicationControllerStatus replicas:int! fullyLabeledReplicas:int readyReplicas:int availableReplicas:int observedGeneration:int conditions:[]core.ReplicationControllerCondition@type
 core.ResourceClaim name:string! request:string
 core.ResourceFieldSelector containerName:string resource:string! divisor:quantity
-core.ResourceHealth resourceID:string! health:string message:string
+core.ResourceHealth resourceID:string! health:string message:*string
 core.ResourceQuota kind:string apiVersion:string metadata:meta.ObjectMeta spec:core.ResourceQuotaSpec status:core.ResourceQuotaStatus
-core.ResourceQuotaSpec hard:{}quantity scopes:[]string scopeSelector:core.ScopeSelector
+core.ResourceQuotaSpec hard:{}quantity scopes:[]string scopeSelector:*core.ScopeSelector
 core.ResourceQuotaStatus hard:{}quantity used:{}quantity
 core.ResourceRequirements limits:{}quantity requests:{}quantity claims:[]core.ResourceClaim@name
 core.ResourceStatus name:string! resources:[]core.ResourceHealth@resourceID
 core.SELinuxOptions user:string role:string type:string level:string
-core.ScaleIOPersistentVolumeSource gateway:string! system:string! secretRef:core.SecretReference! sslEnabled:bool protectionDomain:string storagePool:string storageMode:string=ThinProvisioned volumeName:string fsType:string=xfs readOnly:bool
-core.ScaleIOVolumeSource gateway:string! system:string! secretRef:core.LocalObjectReference! sslEnabled:bool protectionDomain:string storagePool:string storageMode:string=ThinProvisioned volumeName:string fsType:string=xfs readOnly:bool
+core.ScaleIOPersistentVolumeSource gateway:string! system:string! secretRef:*core.SecretReference! sslEnabled:bool protectionDomain:string storagePool:string storageMode:string=ThinProvisioned volumeName:string fsType:string=xfs readOnly:bool
+core.ScaleIOVolumeSource gateway:string! system:string! secretRef:*core.LocalObjectReference! sslEnabled:bool protectionDomain:string storagePool:string storageMode:string=ThinProvisioned volumeName:string fsType:string=xfs readOnly:bool
 core.ScopeSelector matchExpressions:[]core.ScopedResourceSelectorRequirement
 core.ScopedResourceSelectorRequirement scopeName:string! operator:string! values:[]string
-core.SeccompProfile type:string! localhostProfile:string
-core.Secret kind:string apiVersion:string metadata:meta.ObjectMeta immutable:bool data:{}bytes stringData:{}string type:string
-core.SecretEnvSource name:string= optional:bool
-core.SecretKeySelector name:string= key:string! optional:bool
-core.SecretProjection name:string= items:[]core.KeyToPath optional:bool
+core.SeccompProfile type:string! localhostProfile:*string
+core.Secret kind:string apiVersion:string metadata:meta.ObjectMeta immutable:*bool data:{}bytes stringData:{}string type:string
+core.SecretEnvSource name:string= optional:*bool
+core.SecretKeySelector name:string= key:string! optional:*bool
+core.SecretProjection name:string= items:[]core.KeyToPath optional:*bool
 core.SecretReference name:string namespace:string
-core.SecretVolumeSource secretName:string items:[]core.KeyToPath defaultMode:int optional:bool defaultUser:int
-core.SecurityContext capabilities:core.Capabilities privileged:bool seLinuxOptions:core.SELinuxOptions windowsOptions:core.WindowsSecurityContextOptions runAsUser:int runAsGroup:int runAsNonRoot:bool readOnlyRootFilesystem:bool allowPrivilegeEscalation:bool procMount:string seccompProfile:core.SeccompProfile appArmorProfile:core.AppArmorProfile
+core.SecretVolumeSource secretName:string items:[]core.KeyToPath defaultMode:*int optional:*bool defaultUser:*int
+core.SecurityContext capabilities:*core.Capabilities privileged:*bool seLinuxOptions:*core.SELinuxOptions windowsOptions:*core.WindowsSecurityContextOptions runAsUser:*int runAsGroup:*int runAsNonRoot:*bool readOnlyRootFilesystem:*bool allowPrivilegeEscalation:*bool procMount:*string seccompProfile:*core.SeccompProfile appArmorProfile:*core.AppArmorProfile
 core.Service kind:string apiVersion:string metadata:meta.ObjectMeta spec:core.ServiceSpec status:core.ServiceStatus
-core.ServiceAccount kind:string apiVersion:string metadata:meta.ObjectMeta secrets:[]core.ObjectReference@name imagePullSecrets:[]core.LocalObjectReference automountServiceAccountToken:bool
-core.ServiceAccountTokenProjection audience:string expirationSeconds:int path:string! user:int
-core.ServicePort name:string protocol:string=TCP appProtocol:string port:int! targetPort:intOrString nodePort:int
-core.ServiceSpec ports:[]core.ServicePort@port,protocol selector:{}string clusterIP:string clusterIPs:[]string type:string externalIPs:[]string sessionAffinity:string loadBalancerIP:string loadBalancerSourceRanges:[]string externalName:string externalTrafficPolicy:string healthCheckNodePort:int publishNotReadyAddresses:bool sessionAffinityConfig:core.SessionAffinityConfig ipFamilies:[]string ipFamilyPolicy:string allocateLoadBalancerNodePorts:bool loadBalancerClass:string internalTrafficPolicy:string trafficDistribution:string
+core.ServiceAccount kind:string apiVersion:string metadata:meta.ObjectMeta secrets:[]core.ObjectReference@name imagePullSecrets:[]core.LocalObjectReference automountServiceAccountToken:*bool
+core.ServiceAccountTokenProjection audience:string expirationSeconds:*int path:string! user:*int
+core.ServicePort name:string protocol:string=TCP appProtocol:*string port:int! targetPort:intOrString nodePort:int
+core.ServiceSpec ports:[]core.ServicePort@port,protocol selector:{}string clusterIP:string clusterIPs:[]string type:string externalIPs:[]string sessionAffinity:string loadBalancerIP:string loadBalancerSourceRanges:[]string externalName:string externalTrafficPolicy:string healthCheckNodePort:int publishNotReadyAddresses:bool sessionAffinityConfig:*core.SessionAffinityConfig ipFamilies:[]string ipFamilyPolicy:*string allocateLoadBalancerNodePorts:*bool loadBalancerClass:*string internalTrafficPolicy:*string trafficDistribution:*string
 core.ServiceStatus loadBalancer:core.LoadBalancerStatus conditions:[]meta.Condition@type
-core.SessionAffinityConfig clientIP:core.ClientIPConfig
+core.SessionAffinityConfig clientIP:*core.ClientIPConfig
 core.SleepAction seconds:int!
-core.StorageOSPersistentVolumeSource volumeName:string volumeNamespace:string fsType:string readOnly:bool secretRef:core.ObjectReference
-core.StorageOSVolumeSource volumeName:string volumeNamespace:string fsType:string readOnly:bool secretRef:core.LocalObjectReference
+core.StorageOSPersistentVolumeSource volumeName:string volumeNamespace:string fsType:string readOnly:bool secretRef:*core.ObjectReference
+core.StorageOSVolumeSource volumeName:string volumeNamespace:string fsType:string readOnly:bool secretRef:*core.LocalObjectReference
 core.Sysctl name:string! value:string!
 core.TCPSocketAction port:intOrString! host:string
-core.Taint key:string! value:string effect:string! timeAdded:string
-core.Toleration key:string operator:string value:string effect:string tolerationSeconds:int
+core.Taint key:string! value:string effect:string! timeAdded:*string
+core.Toleration key:string operator:string value:string effect:string tolerationSeconds:*int
 core.TopologySelectorLabelRequirement key:string! values:[]string!
 core.TopologySelectorTerm matchLabelExpressions:[]core.TopologySelectorLabelRequirement
-core.TopologySpreadConstraint maxSkew:int! topologyKey:string! whenUnsatisfiable:string! labelSelector:meta.LabelSelector minDomains:int nodeAffinityPolicy:string nodeTaintsPolicy:string matchLabelKeys:[]string
-core.TypedLocalObjectReference apiGroup:string kind:string! name:string!
-core.TypedObjectReference apiGroup:string kind:string! name:string! namespace:string
-core.Volume name:string! hostPath:core.HostPathVolumeSource emptyDir:core.EmptyDirVolumeSource gcePersistentDisk:core.GCEPersistentDiskVolumeSource awsElasticBlockStore:core.AWSElasticBlockStoreVolumeSource gitRepo:core.GitRepoVolumeSource secret:core.SecretVolumeSource nfs:core.NFSVolumeSource iscsi:core.ISCSIVolumeSource glusterfs:core.GlusterfsVolumeSource persistentVolumeClaim:core.PersistentVolumeClaimVolumeSource rbd:core.RBDVolumeSource flexVolume:core.FlexVolumeSource cinder:core.CinderVolumeSource cephfs:core.CephFSVolumeSource flocker:core.FlockerVolumeSource downwardAPI:core.DownwardAPIVolumeSource fc:core.FCVolumeSource azureFile:core.AzureFileVolumeSource configMap:core.ConfigMapVolumeSource vsphereVolume:core.VsphereVirtualDiskVolumeSource quobyte:core.QuobyteVolumeSource azureDisk:core.AzureDiskVolumeSource photonPersistentDisk:core.PhotonPersistentDiskVolumeSource projected:core.ProjectedVolumeSource portworxVolume:core.PortworxVolumeSource scaleIO:core.ScaleIOVolumeSource storageos:core.StorageOSVolumeSource csi:core.CSIVolumeSource ephemeral:core.EphemeralVolumeSource image:core.ImageVolumeSource
+core.TopologySpreadConstraint maxSkew:int! topologyKey:string! whenUnsatisfiable:string! labelSelector:*meta.LabelSelector minDomains:*int nodeAffinityPolicy:*string nodeTaintsPolicy:*string matchLabelKeys:[]string
+core.TypedLocalObjectReference apiGroup:*string kind:string! name:string!
+core.TypedObjectReference apiGroup:*string kind:string! name:string! namespace:*string
+core.Volume name:string! hostPath:*core.HostPathVolumeSource emptyDir:*core.EmptyDirVolumeSource gcePersistentDisk:*core.GCEPersistentDiskVolumeSource awsElasticBlockStore:*core.AWSElasticBlockStoreVolumeSource gitRepo:*core.GitRepoVolumeSource secret:*core.SecretVolumeSource nfs:*core.NFSVolumeSource iscsi:*core.ISCSIVolumeSource glusterfs:*core.GlusterfsVolumeSource persistentVolumeClaim:*core.PersistentVolumeClaimVolumeSource rbd:*core.RBDVolumeSource flexVolume:*core.FlexVolumeSource cinder:*core.CinderVolumeSource cephfs:*core.CephFSVolumeSource flocker:*core.FlockerVolumeSource downwardAPI:*core.DownwardAPIVolumeSource fc:*core.FCVolumeSource azureFile:*core.AzureFileVolumeSource configMap:*core.ConfigMapVolumeSource vsphereVolume:*core.VsphereVirtualDiskVolumeSource quobyte:*core.QuobyteVolumeSource azureDisk:*core.AzureDiskVolumeSource photonPersistentDisk:*core.PhotonPersistentDiskVolumeSource projected:*core.ProjectedVolumeSource portworxVolume:*core.PortworxVolumeSource scaleIO:*core.ScaleIOVolumeSource storageos:*core.StorageOSVolumeSource csi:*core.CSIVolumeSource ephemeral:*core.EphemeralVolumeSource image:*core.ImageVolumeSource
 core.VolumeDevice name:string! devicePath:string!
 core.VolumeHealthCondition status:string! reason:string! message:string
 core.VolumeHealthStatus healthConditions:[]core.VolumeHealthCondition@status,reason lastTransitionTime:string
-core.VolumeMount name:string! readOnly:bool recursiveReadOnly:string mountPath:string! subPath:string mountPropagation:string subPathExpr:string bindMountOptions:[]string
-core.VolumeMountStatus name:string! mountPath:string! readOnly:bool recursiveReadOnly:string volumeStatus:core.VolumeStatus
-core.VolumeNodeAffinity required:core.NodeSelector
-core.VolumeProjection secret:core.SecretProjection downwardAPI:core.DownwardAPIProjection configMap:core.ConfigMapProjection serviceAccountToken:core.ServiceAccountTokenProjection clusterTrustBundle:core.ClusterTrustBundleProjection podCertificate:core.PodCertificateProjection
+core.VolumeMount name:string! readOnly:bool recursiveReadOnly:*string mountPath:string! subPath:string mountPropagation:*string subPathExpr:string bindMountOptions:[]string
+core.VolumeMountStatus name:string! mountPath:string! readOnly:bool recursiveReadOnly:*string volumeStatus:*core.VolumeStatus
+core.VolumeNodeAffinity required:*core.NodeSelector
+core.VolumeProjection secret:*core.SecretProjection downwardAPI:*core.DownwardAPIProjection configMap:*core.ConfigMapProjection serviceAccountToken:*core.ServiceAccountTokenProjection clusterTrustBundle:*core.ClusterTrustBundleProjection podCertificate:*core.PodCertificateProjection
 core.VolumeResourceRequirements limits:{}quantity requests:{}quantity
-core.VolumeStatus image:core.ImageVolumeStatus
+core.VolumeStatus image:*core.ImageVolumeStatus
 core.VsphereVirtualDiskVolumeSource volumePath:string! fsType:string storagePolicyName:string storagePolicyID:string
 core.WeightedPodAffinityTerm weight:int! podAffinityTerm:core.PodAffinityTerm!
-core.WindowsSecurityContextOptions gmsaCredentialSpecName:string gmsaCredentialSpec:string runAsUserName:string hostProcess:bool
-discovery.Endpoint addresses:[]string! conditions:discovery.EndpointConditions hostname:string targetRef:core.ObjectReference deprecatedTopology:{}string nodeName:string zone:string hints:discovery.EndpointHints
-discovery.EndpointConditions ready:bool serving:bool terminating:bool
+core.WindowsSecurityContextOptions gmsaCredentialSpecName:*string gmsaCredentialSpec:*string runAsUserName:*string hostProcess:*bool
+discovery.Endpoint addresses:[]string! conditions:discovery.EndpointConditions hostname:*string targetRef:*core.ObjectReference deprecatedTopology:{}string nodeName:*string zone:*string hints:*discovery.EndpointHints
+discovery.EndpointConditions ready:*bool serving:*bool terminating:*bool
 discovery.EndpointHints forZones:[]discovery.ForZone forNodes:[]discovery.ForNode
-discovery.EndpointPort name:string protocol:string port:int appProtocol:string
+discovery.EndpointPort name:*string protocol:*string port:*int appProtocol:*string
 discovery.EndpointSlice kind:string apiVersion:string metadata:meta.ObjectMeta addressType:string! endpoints:[]discovery.Endpoint ports:[]discovery.EndpointPort
 discovery.ForNode name:string!
 discovery.ForZone name:string!
-events.Event kind:string apiVersion:string metadata:meta.ObjectMeta eventTime:string! series:events.EventSeries reportingController:string reportingInstance:string action:string reason:string regarding:core.ObjectReference related:core.ObjectReference note:string type:string deprecatedSource:core.EventSource deprecatedFirstTimestamp:string deprecatedLastTimestamp:string deprecatedCount:int
+events.Event kind:string apiVersion:string metadata:meta.ObjectMeta eventTime:string! series:*events.EventSeries reportingController:string reportingInstance:string action:string reason:string regarding:core.ObjectReference related:*core.ObjectReference note:string type:string deprecatedSource:core.EventSource deprecatedFirstTimestamp:string deprecatedLastTimestamp:string deprecatedCount:int
 events.EventSeries count:int! lastObservedTime:string!
-flowcontrol.ExemptPriorityLevelConfiguration nominalConcurrencyShares:int lendablePercent:int
+flowcontrol.ExemptPriorityLevelConfiguration nominalConcurrencyShares:*int lendablePercent:*int
 flowcontrol.FlowDistinguisherMethod type:string!
 flowcontrol.FlowSchema kind:string apiVersion:string metadata:meta.ObjectMeta spec:flowcontrol.FlowSchemaSpec! status:flowcontrol.FlowSchemaStatus
 flowcontrol.FlowSchemaCondition type:string! status:string lastTransitionTime:string reason:string message:string
-flowcontrol.FlowSchemaSpec priorityLevelConfiguration:flowcontrol.PriorityLevelConfigurationReference! matchingPrecedence:int distinguisherMethod:flowcontrol.FlowDistinguisherMethod rules:[]flowcontrol.PolicyRulesWithSubjects
+flowcontrol.FlowSchemaSpec priorityLevelConfiguration:flowcontrol.PriorityLevelConfigurationReference! matchingPrecedence:int distinguisherMethod:*flowcontrol.FlowDistinguisherMethod rules:[]flowcontrol.PolicyRulesWithSubjects
 flowcontrol.FlowSchemaStatus conditions:[]flowcontrol.FlowSchemaCondition@type
 flowcontrol.GroupSubject name:string!
-flowcontrol.LimitResponse type:string! queuing:flowcontrol.QueuingConfiguration
-flowcontrol.LimitedPriorityLevelConfiguration nominalConcurrencyShares:int limitResponse:flowcontrol.LimitResponse! lendablePercent:int borrowingLimitPercent:int
+flowcontrol.LimitResponse type:string! queuing:*flowcontrol.QueuingConfiguration
+flowcontrol.LimitedPriorityLevelConfiguration nominalConcurrencyShares:*int limitResponse:flowcontrol.LimitResponse! lendablePercent:*int borrowingLimitPercent:*int
 flowcontrol.NonResourcePolicyRule verbs:[]string! nonResourceURLs:[]string!
 flowcontrol.PolicyRulesWithSubjects subjects:[]flowcontrol.Subject! resourceRules:[]flowcontrol.ResourcePolicyRule nonResourceRules:[]flowcontrol.NonResourcePolicyRule
 flowcontrol.PriorityLevelConfiguration kind:string apiVersion:string metadata:meta.ObjectMeta spec:flowcontrol.PriorityLevelConfigurationSpec! status:flowcontrol.PriorityLevelConfigurationStatus
 flowcontrol.PriorityLevelConfigurationCondition type:string! status:string lastTransitionTime:string reason:string message:string
 flowcontrol.PriorityLevelConfigurationReference name:string!
-flowcontrol.PriorityLevelConfigurationSpec type:string! limited:flowcontrol.LimitedPriorityLevelConfiguration exempt:flowcontrol.ExemptPriorityLevelConfiguration
+flowcontrol.PriorityLevelConfigurationSpec type:string! limited:*flowcontrol.LimitedPriorityLevelConfiguration exempt:*flowcontrol.ExemptPriorityLevelConfiguration
 flowcontrol.PriorityLevelConfigurationStatus conditions:[]flowcontrol.PriorityLevelConfigurationCondition@type
 flowcontrol.QueuingConfiguration queues:int handSize:int queueLengthLimit:int
 flowcontrol.ResourcePolicyRule verbs:[]string! apiGroups:[]string! resources:[]string! clusterScope:bool namespaces:[]string
 flowcontrol.ServiceAccountSubject namespace:string! name:string!
-flowcontrol.Subject kind:string! user:flowcontrol.UserSubject group:flowcontrol.GroupSubject serviceAccount:flowcontrol.ServiceAccountSubject
+flowcontrol.Subject kind:string! user:*flowcontrol.UserSubject group:*flowcontrol.GroupSubject serviceAccount:*flowcontrol.ServiceAccountSubject
 flowcontrol.UserSubject name:string!
 meta.Condition type:string! status:string! observedGeneration:int lastTransitionTime:string! reason:string! message:string!
-meta.DeleteOptions kind:string apiVersion:string gracePeriodSeconds:int preconditions:meta.Preconditions orphanDependents:bool propagationPolicy:string dryRun:[]string ignoreStoreReadErrorWithClusterBreakingPotential:bool
+meta.DeleteOptions kind:string apiVersion:string gracePeriodSeconds:*int preconditions:*meta.Preconditions orphanDependents:*bool propagationPolicy:*string dryRun:[]string ignoreStoreReadErrorWithClusterBreakingPotential:*bool
 meta.FieldSelectorRequirement key:string! operator:string! values:[]string
 meta.GroupResource group:string! resource:string!
 meta.GroupVersionKind group:string! version:string! kind:string!
 meta.LabelSelector matchLabels:{}string matchExpressions:[]meta.LabelSelectorRequirement
 meta.LabelSelectorRequirement key:string! operator:string! values:[]string
-meta.ManagedFieldsEntry manager:string operation:string apiVersion:string time:string fieldsType:string fieldsV1:any subresource:string
-meta.ObjectMeta name:string generateName:string namespace:string selfLink:string uid:string resourceVersion:string generation:int creationTimestamp:string deletionTimestamp:string deletionGracePeriodSeconds:int labels:{}string annotations:{}string ownerReferences:[]meta.OwnerReference@uid finalizers:[]string managedFields:[]meta.ManagedFieldsEntry
-meta.OwnerReference apiVersion:string! kind:string! name:string! uid:string! controller:bool blockOwnerDeletion:bool
-meta.Preconditions uid:string resourceVersion:string
-networking.HTTPIngressPath path:string pathType:string! backend:networking.IngressBackend!
+meta.ManagedFieldsEntry manager:string operation:string apiVersion:string time:*string fieldsType:string fieldsV1:*any subresource:string
+meta.ObjectMeta name:string generateName:string namespace:string selfLink:string uid:string resourceVersion:string generation:int creationTimestamp:string deletionTimestamp:*string deletionGracePeriodSeconds:*int labels:{}string annotations:{}string ownerReferences:[]meta.OwnerReference@uid finalizers:[]string managedFields:[]meta.ManagedFieldsEntry
+meta.OwnerReference apiVersion:string! kind:string! name:string! uid:string! controller:*bool blockOwnerDeletion:*bool
+meta.Preconditions uid:*string resourceVersion:*string
+networking.HTTPIngressPath path:string pathType:*string! backend:networking.IngressBackend!
 networking.HTTPIngressRuleValue paths:[]networking.HTTPIngressPath!
 networking.IPAddress kind:string apiVersion:string metadata:meta.ObjectMeta spec:networking.IPAddressSpec!
-networking.IPAddressSpec parentRef:networking.ParentReference!
+networking.IPAddressSpec parentRef:*networking.ParentReference!
 networking.IPBlock cidr:string! except:[]string
 networking.Ingress kind:string apiVersion:string metadata:meta.ObjectMeta spec:networking.IngressSpec status:networking.IngressStatus
-networking.IngressBackend service:networking.IngressServiceBackend resource:core.TypedLocalObjectReference
+networking.IngressBackend service:*networking.IngressServiceBackend resource:*core.TypedLocalObjectReference
 networking.IngressClass kind:string apiVersion:string metadata:meta.ObjectMeta spec:networking.IngressClassSpec
-networking.IngressClassParametersReference apiGroup:string kind:string! name:string! scope:string namespace:string
-networking.IngressClassSpec controller:string parameters:networking.IngressClassParametersReference
+networking.IngressClassParametersReference apiGroup:*string kind:string! name:string! scope:*string namespace:*string
+networking.IngressClassSpec controller:string parameters:*networking.IngressClassParametersReference
 networking.IngressLoadBalancerIngress ip:string hostname:string ports:[]networking.IngressPortStatus
 networking.IngressLoadBalancerStatus ingress:[]networking.IngressLoadBalancerIngress
-networking.IngressPortStatus port:int! protocol:string! error:string
-networking.IngressRule host:string http:networking.HTTPIngressRuleValue
+networking.IngressPortStatus port:int! protocol:string! error:*string
+networking.IngressRule host:string http:*networking.HTTPIngressRuleValue
 networking.IngressServiceBackend name:string! port:networking.ServiceBackendPort
-networking.IngressSpec ingressClassName:string defaultBackend:networking.IngressBackend tls:[]networking.IngressTLS rules:[]networking.IngressRule
+networking.IngressSpec ingressClassName:*string defaultBackend:*networking.IngressBackend tls:[]networking.IngressTLS rules:[]networking.IngressRule
 networking.IngressStatus loadBalancer:networking.IngressLoadBalancerStatus
 networking.IngressTLS hosts:[]string secretName:string
 networking.NetworkPolicy kind:string apiVersion:string metadata:meta.ObjectMeta spec:networking.NetworkPolicySpec
 networking.NetworkPolicyEgressRule ports:[]networking.NetworkPolicyPort to:[]networking.NetworkPolicyPeer
 networking.NetworkPolicyIngressRule ports:[]networking.NetworkPolicyPort from:[]networking.NetworkPolicyPeer
-networking.NetworkPolicyPeer podSelector:meta.LabelSelector namespaceSelector:meta.LabelSelector ipBlock:networking.IPBlock
-networking.NetworkPolicyPort protocol:string port:intOrString endPort:int
+networking.NetworkPolicyPeer podSelector:*meta.LabelSelector namespaceSelector:*meta.LabelSelector ipBlock:*networking.IPBlock
+networking.NetworkPolicyPort protocol:*string port:*intOrString endPort:*int
 networking.NetworkPolicySpec podSelector:meta.LabelSelector ingress:[]networking.NetworkPolicyIngressRule egress:[]networking.NetworkPolicyEgressRule policyTypes:[]string
 networking.ParentReference group:string resource:string! namespace:string name:string!
 networking.ServiceBackendPort name:string number:int
@@ -505,94 +505,94 @@ networking.ServiceCIDR kind:string apiVersion:string metadata:meta.ObjectMeta sp
 networking.ServiceCIDRSpec cidrs:[]string
 networking.ServiceCIDRStatus conditions:[]meta.Condition@type
 node.Overhead podFixed:{}quantity
-node.RuntimeClass kind:string apiVersion:string metadata:meta.ObjectMeta handler:string! overhead:node.Overhead scheduling:node.Scheduling
+node.RuntimeClass kind:string apiVersion:string metadata:meta.ObjectMeta handler:string! overhead:*node.Overhead scheduling:*node.Scheduling
 node.Scheduling nodeSelector:{}string tolerations:[]core.Toleration
-policy.Eviction kind:string apiVersion:string metadata:meta.ObjectMeta deleteOptions:meta.DeleteOptions
+policy.Eviction kind:string apiVersion:string metadata:meta.ObjectMeta deleteOptions:*meta.DeleteOptions
 policy.PodDisruptionBudget kind:string apiVersion:string metadata:meta.ObjectMeta spec:policy.PodDisruptionBudgetSpec status:policy.PodDisruptionBudgetStatus
-policy.PodDisruptionBudgetSpec minAvailable:intOrString selector:meta.LabelSelector maxUnavailable:intOrString unhealthyPodEvictionPolicy:string
+policy.PodDisruptionBudgetSpec minAvailable:*intOrString selector:*meta.LabelSelector maxUnavailable:*intOrString unhealthyPodEvictionPolicy:*string
 policy.PodDisruptionBudgetStatus observedGeneration:int disruptedPods:{}string disruptionsAllowed:int currentHealthy:int desiredHealthy:int expectedPods:int conditions:[]meta.Condition@type
 rbac.AggregationRule clusterRoleSelectors:[]meta.LabelSelector
-rbac.ClusterRole kind:string apiVersion:string metadata:meta.ObjectMeta rules:[]rbac.PolicyRule aggregationRule:rbac.AggregationRule
+rbac.ClusterRole kind:string apiVersion:string metadata:meta.ObjectMeta rules:[]rbac.PolicyRule aggregationRule:*rbac.AggregationRule
 rbac.ClusterRoleBinding kind:string apiVersion:string metadata:meta.ObjectMeta subjects:[]rbac.Subject roleRef:rbac.RoleRef!
 rbac.PolicyRule verbs:[]string! apiGroups:[]string resources:[]string resourceNames:[]string nonResourceURLs:[]string
 rbac.Role kind:string apiVersion:string metadata:meta.ObjectMeta rules:[]rbac.PolicyRule
 rbac.RoleBinding kind:string apiVersion:string metadata:meta.ObjectMeta subjects:[]rbac.Subject roleRef:rbac.RoleRef!
 rbac.RoleRef apiGroup:string kind:string! name:string!
 rbac.Subject kind:string! apiGroup:string name:string! namespace:string
-resource.AllocatedDeviceStatus driver:string! pool:string! device:string! shareID:string conditions:[]meta.Condition@type data:any networkData:resource.NetworkDeviceData
-resource.AllocationResult devices:resource.DeviceAllocationResult nodeSelector:core.NodeSelector allocationTimestamp:string
+resource.AllocatedDeviceStatus driver:string! pool:string! device:string! shareID:*string conditions:[]meta.Condition@type data:*any networkData:*resource.NetworkDeviceData
+resource.AllocationResult devices:resource.DeviceAllocationResult nodeSelector:*core.NodeSelector allocationTimestamp:*string
 resource.CELDeviceSelector expression:string!
-resource.CapacityRequestPolicy default:quantity validValues:[]quantity validRange:resource.CapacityRequestPolicyRange
-resource.CapacityRequestPolicyRange min:quantity! max:quantity step:quantity
+resource.CapacityRequestPolicy default:*quantity validValues:[]quantity validRange:*resource.CapacityRequestPolicyRange
+resource.CapacityRequestPolicyRange min:*quantity! max:*quantity step:*quantity
 resource.CapacityRequirements requests:{}quantity
 resource.Counter value:quantity!
 resource.CounterSet name:string! counters:{}resource.Counter!
-resource.Device name:string! attributes:{}resource.DeviceAttribute capacity:{}resource.DeviceCapacity consumesCounters:[]resource.DeviceCounterConsumption nodeName:string nodeSelector:core.NodeSelector allNodes:bool taints:[]resource.DeviceTaint bindsToNode:bool bindingConditions:[]string bindingFailureConditions:[]string allowMultipleAllocations:bool nodeAllocatableResources:{}resource.NodeAllocatableResource
-resource.DeviceAllocationConfiguration source:string! requests:[]string opaque:resource.OpaqueDeviceConfiguration
+resource.Device name:string! attributes:{}resource.DeviceAttribute capacity:{}resource.DeviceCapacity consumesCounters:[]resource.DeviceCounterConsumption nodeName:*string nodeSelector:*core.NodeSelector allNodes:*bool taints:[]resource.DeviceTaint bindsToNode:*bool bindingConditions:[]string bindingFailureConditions:[]string allowMultipleAllocations:*bool nodeAllocatableResources:{}resource.NodeAllocatableResource
+resource.DeviceAllocationConfiguration source:string! requests:[]string opaque:*resource.OpaqueDeviceConfiguration
 resource.DeviceAllocationResult results:[]resource.DeviceRequestAllocationResult config:[]resource.DeviceAllocationConfiguration
-resource.DeviceAttribute int:int bool:bool string:string version:string ints:[]int bools:[]bool strings:[]string versions:[]string
-resource.DeviceCapacity value:quantity! requestPolicy:resource.CapacityRequestPolicy
+resource.DeviceAttribute int:*int bool:*bool string:*string version:*string ints:[]int bools:[]bool strings:[]string versions:[]string
+resource.DeviceCapacity value:quantity! requestPolicy:*resource.CapacityRequestPolicy
 resource.DeviceClaim requests:[]resource.DeviceRequest constraints:[]resource.DeviceConstraint config:[]resource.DeviceClaimConfiguration
-resource.DeviceClaimConfiguration requests:[]string opaque:resource.OpaqueDeviceConfiguration
+resource.DeviceClaimConfiguration requests:[]string opaque:*resource.OpaqueDeviceConfiguration
 resource.DeviceClass kind:string apiVersion:string metadata:meta.ObjectMeta spec:resource.DeviceClassSpec
-resource.DeviceClassConfiguration opaque:resource.OpaqueDeviceConfiguration
-resource.DeviceClassSpec selectors:[]resource.DeviceSelector config:[]resource.DeviceClassConfiguration extendedResourceName:string
-resource.DeviceConstraint requests:[]string matchAttribute:string distinctAttribute:string
+resource.DeviceClassConfiguration opaque:*resource.OpaqueDeviceConfiguration
+resource.DeviceClassSpec selectors:[]resource.DeviceSelector config:[]resource.DeviceClassConfiguration extendedResourceName:*string
+resource.DeviceConstraint requests:[]string matchAttribute:*string distinctAttribute:*string
 resource.DeviceCounterConsumption counterSet:string! counters:{}resource.Counter! compatibilityGroups:[]string
 resource.DeviceDerivedAttribute name:string! expression:string!
-resource.DeviceRequest name:string! exactly:resource.ExactDeviceRequest firstAvailable:[]resource.DeviceSubRequest
-resource.DeviceRequestAllocationResult request:string! driver:string! pool:string! device:string! adminAccess:bool tolerations:[]resource.DeviceToleration bindingConditions:[]string bindingFailureConditions:[]string shareID:string consumedCapacity:{}quantity skipNodeOperations:[]string
-resource.DeviceSelector cel:resource.CELDeviceSelector
-resource.DeviceSubRequest name:string! deviceClassName:string! selectors:[]resource.DeviceSelector allocationMode:string count:int tolerations:[]resource.DeviceToleration capacity:resource.CapacityRequirements derivedAttributes:[]resource.DeviceDerivedAttribute
-resource.DeviceTaint key:string! value:string effect:string! timeAdded:string
+resource.DeviceRequest name:string! exactly:*resource.ExactDeviceRequest firstAvailable:[]resource.DeviceSubRequest
+resource.DeviceRequestAllocationResult request:string! driver:string! pool:string! device:string! adminAccess:*bool tolerations:[]resource.DeviceToleration bindingConditions:[]string bindingFailureConditions:[]string shareID:*string consumedCapacity:{}quantity skipNodeOperations:[]string
+resource.DeviceSelector cel:*resource.CELDeviceSelector
+resource.DeviceSubRequest name:string! deviceClassName:string! selectors:[]resource.DeviceSelector allocationMode:string count:int tolerations:[]resource.DeviceToleration capacity:*resource.CapacityRequirements derivedAttributes:[]resource.DeviceDerivedAttribute
+resource.DeviceTaint key:string! value:string effect:string! timeAdded:*string
 resource.DeviceTaintRule kind:string apiVersion:string metadata:meta.ObjectMeta spec:resource.DeviceTaintRuleSpec! status:resource.DeviceTaintRuleStatus
-resource.DeviceTaintRuleSpec deviceSelector:resource.DeviceTaintSelector taint:resource.DeviceTaint!
+resource.DeviceTaintRuleSpec deviceSelector:*resource.DeviceTaintSelector taint:resource.DeviceTaint!
 resource.DeviceTaintRuleStatus conditions:[]meta.Condition@type
-resource.DeviceTaintSelector driver:string pool:string device:string
-resource.DeviceToleration key:string operator:string=Equal value:string effect:string tolerationSeconds:int
-resource.ExactDeviceRequest deviceClassName:string! selectors:[]resource.DeviceSelector allocationMode:string count:int adminAccess:bool tolerations:[]resource.DeviceToleration capacity:resource.CapacityRequirements derivedAttributes:[]resource.DeviceDerivedAttribute
+resource.DeviceTaintSelector driver:*string pool:*string device:*string
+resource.DeviceToleration key:string operator:string=Equal value:string effect:string tolerationSeconds:*int
+resource.ExactDeviceRequest deviceClassName:string! selectors:[]resource.DeviceSelector allocationMode:string count:int adminAccess:*bool tolerations:[]resource.DeviceToleration capacity:*resource.CapacityRequirements derivedAttributes:[]resource.DeviceDerivedAttribute
 resource.NetworkDeviceData interfaceName:string ips:[]string hardwareAddress:string
-resource.NodeAllocatableMapping capacityKey:string capacityMultiplier:quantity deviceMultiplier:quantity
-resource.NodeAllocatableOverhead perPod:quantity perContainer:quantity
-resource.NodeAllocatableResource mapping:resource.NodeAllocatableMapping overhead:resource.NodeAllocatableOverhead
+resource.NodeAllocatableMapping capacityKey:*string capacityMultiplier:*quantity deviceMultiplier:*quantity
+resource.NodeAllocatableOverhead perPod:*quantity perContainer:*quantity
+resource.NodeAllocatableResource mapping:*resource.NodeAllocatableMapping overhead:*resource.NodeAllocatableOverhead
 resource.OpaqueDeviceConfiguration driver:string! parameters:any!
 resource.ResourceClaim kind:string apiVersion:string metadata:meta.ObjectMeta spec:resource.ResourceClaimSpec status:resource.ResourceClaimStatus
 resource.ResourceClaimConsumerReference apiGroup:string resource:string! name:string! uid:string!
 resource.ResourceClaimSpec devices:resource.DeviceClaim
-resource.ResourceClaimStatus allocation:resource.AllocationResult reservedFor:[]resource.ResourceClaimConsumerReference@uid devices:[]resource.AllocatedDeviceStatus@driver,device,pool,shareID
+resource.ResourceClaimStatus allocation:*resource.AllocationResult reservedFor:[]resource.ResourceClaimConsumerReference@uid devices:[]resource.AllocatedDeviceStatus@driver,device,pool,shareID
 resource.ResourceClaimTemplate kind:string apiVersion:string metadata:meta.ObjectMeta spec:resource.ResourceClaimTemplateSpec
 resource.ResourceClaimTemplateSpec metadata:meta.ObjectMeta spec:resource.ResourceClaimSpec
 resource.ResourcePool name:string! generation:int! resourceSliceCount:int!
 resource.ResourceSlice kind:string apiVersion:string metadata:meta.ObjectMeta spec:resource.ResourceSliceSpec!
-resource.ResourceSliceSpec driver:string! pool:resource.ResourcePool! nodeName:string nodeSelector:core.NodeSelector allNodes:bool devices:[]resource.Device perDeviceNodeSelection:bool sharedCounters:[]resource.CounterSet partitionTypeAttribute:string skipNodeOperations:[]string
-scheduling.PriorityClass kind:string apiVersion:string metadata:meta.ObjectMeta value:int globalDefault:bool description:string preemptionPolicy:string
+resource.ResourceSliceSpec driver:string! pool:resource.ResourcePool! nodeName:*string nodeSelector:*core.NodeSelector allNodes:*bool devices:[]resource.Device perDeviceNodeSelection:*bool sharedCounters:[]resource.CounterSet partitionTypeAttribute:*string skipNodeOperations:[]string
+scheduling.PriorityClass kind:string apiVersion:string metadata:meta.ObjectMeta value:int globalDefault:bool description:string preemptionPolicy:*string
 scheduling/v1alpha3.TopologyConstraint key:string!
 scheduling/v1alpha3.WorkloadPodGroupAllDisruptionMode
 scheduling/v1alpha3.WorkloadPodGroupBasicSchedulingPolicy
-scheduling/v1alpha3.WorkloadPodGroupDisruptionMode single:scheduling/v1alpha3.WorkloadPodGroupSingleDisruptionMode all:scheduling/v1alpha3.WorkloadPodGroupAllDisruptionMode
-scheduling/v1alpha3.WorkloadPodGroupGangSchedulingPolicy minCount:int
-scheduling/v1alpha3.WorkloadPodGroupResourceClaim name:string! resourceClaimName:string resourceClaimTemplateName:string
+scheduling/v1alpha3.WorkloadPodGroupDisruptionMode single:*scheduling/v1alpha3.WorkloadPodGroupSingleDisruptionMode all:*scheduling/v1alpha3.WorkloadPodGroupAllDisruptionMode
+scheduling/v1alpha3.WorkloadPodGroupGangSchedulingPolicy minCount:*int
+scheduling/v1alpha3.WorkloadPodGroupResourceClaim name:string! resourceClaimName:*string resourceClaimTemplateName:*string
 scheduling/v1alpha3.WorkloadPodGroupSchedulingConstraints topology:[]scheduling/v1alpha3.TopologyConstraint
-scheduling/v1alpha3.WorkloadPodGroupSchedulingPolicy basic:scheduling/v1alpha3.WorkloadPodGroupBasicSchedulingPolicy gang:scheduling/v1alpha3.WorkloadPodGroupGangSchedulingPolicy
+scheduling/v1alpha3.WorkloadPodGroupSchedulingPolicy basic:*scheduling/v1alpha3.WorkloadPodGroupBasicSchedulingPolicy gang:*scheduling/v1alpha3.WorkloadPodGroupGangSchedulingPolicy
 scheduling/v1alpha3.WorkloadPodGroupSingleDisruptionMode
 storage.CSIDriver kind:string apiVersion:string metadata:meta.ObjectMeta spec:storage.CSIDriverSpec!
-storage.CSIDriverSpec attachRequired:bool podInfoOnMount:bool volumeLifecycleModes:[]string storageCapacity:bool fsGroupPolicy:string tokenRequests:[]storage.TokenRequest requiresRepublish:bool seLinuxMount:bool nodeAllocatableUpdatePeriodSeconds:int serviceAccountTokenInSecrets:bool preventPodSchedulingIfMissing:bool
+storage.CSIDriverSpec attachRequired:*bool podInfoOnMount:*bool volumeLifecycleModes:[]string storageCapacity:*bool fsGroupPolicy:*string tokenRequests:[]storage.TokenRequest requiresRepublish:*bool seLinuxMount:*bool nodeAllocatableUpdatePeriodSeconds:*int serviceAccountTokenInSecrets:*bool preventPodSchedulingIfMissing:*bool
 storage.CSINode kind:string apiVersion:string metadata:meta.ObjectMeta spec:storage.CSINodeSpec! status:storage.CSINodeStatus
-storage.CSINodeDriver name:string! nodeID:string! topologyKeys:[]string allocatable:storage.VolumeNodeResources
+storage.CSINodeDriver name:string! nodeID:string! topologyKeys:[]string allocatable:*storage.VolumeNodeResources
 storage.CSINodeSpec drivers:[]storage.CSINodeDriver@name
 storage.CSINodeStatus storageHealth:[]storage.StorageHealth@name
-storage.CSIStorageCapacity kind:string apiVersion:string metadata:meta.ObjectMeta nodeTopology:meta.LabelSelector storageClassName:string! capacity:quantity maximumVolumeSize:quantity
-storage.StorageClass kind:string apiVersion:string metadata:meta.ObjectMeta provisioner:string! parameters:{}string reclaimPolicy:string mountOptions:[]string allowVolumeExpansion:bool volumeBindingMode:string allowedTopologies:[]core.TopologySelectorTerm
+storage.CSIStorageCapacity kind:string apiVersion:string metadata:meta.ObjectMeta nodeTopology:*meta.LabelSelector storageClassName:string! capacity:*quantity maximumVolumeSize:*quantity
+storage.StorageClass kind:string apiVersion:string metadata:meta.ObjectMeta provisioner:string! parameters:{}string reclaimPolicy:*string mountOptions:[]string allowVolumeExpansion:*bool volumeBindingMode:*string allowedTopologies:[]core.TopologySelectorTerm
 storage.StorageHealth name:string! healthConditions:[]storage.StorageHealthCondition
-storage.StorageHealthCondition status:string! reason:string! message:string accessMode:string volumeMode:string lastTransitionTime:string
-storage.TokenRequest audience:string! expirationSeconds:int
+storage.StorageHealthCondition status:string! reason:string! message:string accessMode:*string volumeMode:*string lastTransitionTime:string
+storage.TokenRequest audience:string! expirationSeconds:*int
 storage.VolumeAttachment kind:string apiVersion:string metadata:meta.ObjectMeta spec:storage.VolumeAttachmentSpec! status:storage.VolumeAttachmentStatus
-storage.VolumeAttachmentSource persistentVolumeName:string inlineVolumeSpec:core.PersistentVolumeSpec
+storage.VolumeAttachmentSource persistentVolumeName:*string inlineVolumeSpec:*core.PersistentVolumeSpec
 storage.VolumeAttachmentSpec attacher:string! source:storage.VolumeAttachmentSource! nodeName:string!
-storage.VolumeAttachmentStatus attached:bool! attachmentMetadata:{}string attachError:storage.VolumeError detachError:storage.VolumeError
+storage.VolumeAttachmentStatus attached:bool! attachmentMetadata:{}string attachError:*storage.VolumeError detachError:*storage.VolumeError
 storage.VolumeAttributesClass kind:string apiVersion:string metadata:meta.ObjectMeta driverName:string! parameters:{}string
-storage.VolumeError time:string message:string errorCode:int
-storage.VolumeNodeResources count:int
+storage.VolumeError time:string message:string errorCode:*int
+storage.VolumeNodeResources count:*int
 storagemigration.StorageVersionMigration kind:string apiVersion:string metadata:meta.ObjectMeta spec:storagemigration.StorageVersionMigrationSpec status:storagemigration.StorageVersionMigrationStatus
 storagemigration.StorageVersionMigrationSpec resource:meta.GroupResource!
 storagemigration.StorageVersionMigrationStatus conditions:[]meta.Condition@type resourceVersion:string

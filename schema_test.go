@@ -214,3 +214,25 @@ func TestOneMeaningOfEquality(t *testing.T) {
 			app(""), "expected a quantity", upsert.ErrWrongType},
 	})
 }
+
+func TestDefaults(t *testing.T) {
+	const defaulted = `image: "a:1", imagePullPolicy: IfNotPresent, terminationMessagePolicy: File, resources: {}`
+	runEdits(t, []edit{
+		{"replace would only drop defaults", `{path: spec.containers, onMatch: replace, values: [{name: app, image: "a:1"}]}`, app(defaulted), app(defaulted), nil},
+		{"a null would only drop a default", `{path: spec.containers, values: [{name: app, imagePullPolicy: null}]}`, app(defaulted), app(defaulted), nil},
+		{"the default of another image", `{path: spec.containers, values: [{name: app, imagePullPolicy: null}]}`,
+			app("image: a, imagePullPolicy: IfNotPresent"), app("image: a"), nil},
+		{"empty optional fields", `{path: spec.containers, values: [{name: app, tty: false, args: [], resources: {}}]}`, app(""), app(""), nil},
+		{"false behind a pointer is a value", `{path: spec.containers, values: [{name: app, securityContext: {privileged: false}}]}`,
+			app("securityContext: {}"), app("securityContext: {privileged: false}"), nil},
+		{"a default that is asked for is written", `{path: spec.containers, values: [{name: app, imagePullPolicy: Always}]}`,
+			app("image: a"), app("image: a, imagePullPolicy: Always"), nil},
+		{"an empty prefix", `{path: "spec.containers[0].envFrom", values: [{prefix: "", secretRef: {name: a}}]}`,
+			app("envFrom: [{secretRef: {name: a}}]"), app("envFrom: [{secretRef: {name: a}}]"), nil},
+		{"a null in a pattern fits a default", `{path: spec.containers, remove: [{name: app, imagePullPolicy: null}]}`, app(defaulted), pod("containers: []"), nil},
+		{"exact with a name in an unkeyed list", `{path: l, exact: true, values: [{name: a}]}`, `l: [{name: a, port: 1}]`, "only the key|keep", upsert.ErrAmbiguous},
+		{"exact that replaces", `{path: l, exact: true, onMatch: replace, values: [{name: a}]}`, `l: [{name: a, port: 1}]`, `l: [{name: a}]`, nil},
+		{"exact by a mergeKey", `{path: l, exact: true, onMatch: keep, mergeKey: k, values: [{k: 2}, {k: 3}, {k: 1}]}`,
+			`l: [{k: 1, a: 1}, {k: 2, a: 2}, {k: 4}]`, `l: [{k: 2, a: 2}, {k: 3}, {k: 1, a: 1}]`, nil},
+	})
+}

@@ -120,7 +120,11 @@ func (t *table) fields(d declaration) (text string) {
 			text += t.fields(pkg.types[inlined])
 			continue
 		}
-		text += " " + name + ":" + t.spell(d, f.Type) + traits(f, options)
+		text += " " + name + ":"
+		if _, isPointer := f.Type.(*ast.StarExpr); isPointer {
+			text += "*"
+		}
+		text += t.spell(d, f.Type) + traits(f, options)
 	}
 	return text
 }
@@ -136,7 +140,7 @@ func traits(f *ast.Field, jsonOptions string) string {
 	switch {
 	case len(keys) > 0:
 		return "@" + strings.Join(keys, ",")
-	case len(defaults) > 0 && strings.HasPrefix(defaults[0], `"`):
+	case len(defaults) > 0 && !strings.HasPrefix(defaults[0], "ref("): // The corrections have those.
 		return "=" + strings.Trim(defaults[0], `"`)
 	case !optional || len(markers(f, "required")) > 0:
 		return "!"
