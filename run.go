@@ -295,7 +295,7 @@ func (r *run) runOperation(in *input, res *resource, e *resourceEdit, parent vie
 }
 
 func (r *run) typingOf(meta yaml.TypeMeta) typing {
-	if t := loadKinds().types[meta]; t != nil {
+	if t := builtInType(meta); t != nil {
 		return typing{t, true}
 	}
 	return r.rootType

@@ -4,6 +4,7 @@ package upsert
 // The walk carries a type down beside each node, and the list edit asks it for keys and defaults.
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"sync"
@@ -21,6 +22,7 @@ const (
 	stringType
 	bytesType // Text in base64.
 	intType
+	numberType
 	boolType
 	intOrStringType
 	quantityType
@@ -31,7 +33,7 @@ const (
 
 func (k typeKind) String() string {
 	return [...]string{
-		"anything", "a string", "base64 text", "an integer", "true or false",
+		"anything", "a string", "base64 text", "an integer", "a number", "true or false",
 		"an integer or a string", "a quantity", "a list", "a mapping", "a mapping",
 	}[k]
 }
@@ -60,6 +62,8 @@ func (k typeKind) admits(n *yaml.Node) bool {
 		return tagOf(n) == yaml.NodeTagString
 	case intType:
 		return tagOf(n) == yaml.NodeTagInt
+	case numberType:
+		return tagOf(n) == yaml.NodeTagInt || tagOf(n) == yaml.NodeTagFloat
 	case boolType:
 		return tagOf(n) == yaml.NodeTagBool
 	case intOrStringType:
@@ -336,7 +340,8 @@ var partsTyping = typing{
 	certain: true,
 }
 
-// The generated table has two parts. A line of kindTable is an apiVersion and the type of one kind.
+// The generated table has two parts. A line of kindTable is an apiVersion and the type of one kind,
+// and then the kind if that is not the name of the type.
 // A line of typeTable is an object type and its fields, each as name:type. A type may start with
 // * for a pointer, [] for a list or {} for a map, and may end in ! if the field is required, =text for its default,
 // or @a,b for the key of a list.
@@ -345,7 +350,7 @@ var partsTyping = typing{
 
 var scalarTypes = map[string]*schemaType{
 	"any": {kind: anyType}, "string": {kind: stringType}, "bytes": {kind: bytesType}, "int": {kind: intType},
-	"bool": {kind: boolType}, "intOrString": {kind: intOrStringType}, "quantity": {kind: quantityType},
+	"number": {kind: numberType}, "bool": {kind: boolType}, "intOrString": {kind: intOrStringType}, "quantity": {kind: quantityType},
 }
 
 // objectTypes holds each *schemaType of the table that has been asked for, by its name.
@@ -353,22 +358,31 @@ var objectTypes sync.Map
 
 // builtInKinds is the kinds of the table.
 type builtInKinds struct {
-	types      map[yaml.TypeMeta]*schemaType
-	groupKinds map[groupKind]bool // Every kind, both with its group and with none.
+	names      map[yaml.TypeMeta]string // Of their types.
+	groupKinds map[groupKind]bool       // Every kind, both with its group and with none.
 }
 
 var loadKinds = sync.OnceValue(func() builtInKinds {
-	kinds := builtInKinds{map[yaml.TypeMeta]*schemaType{}, map[groupKind]bool{}}
-	for line := range strings.Lines(kindTable) {
-		apiVersion, name, _ := strings.Cut(strings.TrimSpace(line), " ")
-		t := typeOf(name)
+	kinds := builtInKinds{map[yaml.TypeMeta]string{}, map[groupKind]bool{}}
+	for line := range strings.Lines(kindTable + kindCorrections) {
+		apiVersion, rest, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " ")
+		name, kind, _ := strings.Cut(rest, " ")
+		kind = cmp.Or(kind, name[strings.LastIndex(name, ".")+1:])
 		group, _ := resid.ParseGroupVersion(apiVersion)
-		kinds.types[yaml.TypeMeta{APIVersion: apiVersion, Kind: t.shortName()}] = t
-		kinds.groupKinds[groupKind{group, t.shortName()}] = true
-		kinds.groupKinds[groupKind{"", t.shortName()}] = true
+		kinds.names[yaml.TypeMeta{APIVersion: apiVersion, Kind: kind}] = name
+		kinds.groupKinds[groupKind{group, kind}] = true
+		kinds.groupKinds[groupKind{"", kind}] = true
 	}
 	return kinds
 })
+
+// builtInType returns the type of a kind in the table, or nil.
+func builtInType(meta yaml.TypeMeta) *schemaType {
+	if name := loadKinds().names[meta]; name != "" {
+		return typeOf(name)
+	}
+	return nil
+}
 
 // typeOf returns the type that the table's notation stands for. Each list is a type of its own.
 func typeOf(notation string) *schemaType {
@@ -460,7 +474,18 @@ func modelOf(name string) string {
 	if model, _, isVariant := strings.Cut(name, "#"); isVariant {
 		return model
 	}
-	return ""
+	folder, typeName, _ := strings.Cut(name, ".")
+	group, _, isBeta := strings.Cut(folder, "/v1beta")
+	if !isBeta {
+		return ""
+	}
+	if group != "extensions" {
+		return group + "." + typeName
+	}
+	if _, isWorkload := tableLine("apps." + typeName); isWorkload { // That group was split in two.
+		return "apps." + typeName
+	}
+	return "networking." + typeName
 }
 
 func (f *schemaField) correct(owner string) {
@@ -473,6 +498,12 @@ func (f *schemaField) correct(owner string) {
 		}
 		f.typ.list = traits
 	}
+	if slices.Contains(requiredCorrections, owner+" "+f.name) {
+		f.required, f.defaults = true, nil
+	}
+	if folder, _, _ := strings.Cut(owner, "."); slices.Contains(otherDefaults, folder) {
+		return
+	}
 	if text, found := correction(defaultCorrections, owner, " "+f.name); found {
 		f.defaults = []defaultRule{{value: f.typ.parseDefault(text)}}
 	}
@@ -481,9 +512,6 @@ func (f *schemaField) correct(owner string) {
 		f.defaults = append(f.defaults, defaultRule{rule.when, f.typ.parseDefault(rule.text), rule.from})
 	}
 	f.filling, _ = correction(filledMaps, owner, " "+f.name)
-	if slices.Contains(requiredCorrections, owner+" "+f.name) {
-		f.required, f.defaults = true, nil
-	}
 }
 
 // parseDefault reads a default of the type t: a string as it is, and anything else as JSON.

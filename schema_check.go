@@ -244,6 +244,9 @@ func sharedHostPorts(r *reader, podSpec view) (count int) {
 
 // unknownField refuses a field that the object type t lacks. The root is the type of the resource.
 func (t *schemaType) unknownField(name string, root *schemaType) error {
+	if hint := t.object.hints[name]; hint != "" {
+		return refuse(ErrNotFound, "%s has no field %q; %s", t.shortName(), name, hint)
+	}
 	var advice []string
 	if nearest := t.nearestField(name); nearest != "" {
 		advice = append(advice, "did you mean "+nearest+"?")

@@ -40,6 +40,8 @@ type objectTraits struct {
 	withinLimits bool
 	// ownsHostPorts is set if no two ports under "containers" may take the same port of the host.
 	ownsHostPorts bool
+	// hints is the advice for a field that the object lacks, where there is a usual reason.
+	hints map[string]string
 }
 
 type fieldText struct{ field, text string }
@@ -143,16 +145,19 @@ var objectCorrections = map[string]objectTraits{
 	"autoscaling/v2.MetricTarget":               {oneOf: "value averageValue averageUtilization"},
 	"batch.PodFailurePolicyRule":                {oneOf: "onExitCodes onPodConditions"},
 	"flowcontrol.Subject":                       {oneOf: "user group serviceAccount"},
-	"networking.IngressBackend":                 {oneOf: "service resource"},
-	"networking.NetworkPolicyPeer":              {oneOf: "ipBlock podSelector+namespaceSelector"},
-	"networking.ServiceBackendPort":             {oneOf: "name number"},
-	"rbac.PolicyRule":                           {oneOf: "nonResourceURLs apiGroups+resources+resourceNames"},
-	"resource.CapacityRequestPolicy":            {oneOf: "validValues validRange"},
-	"resource.Device":                           {oneOf: "nodeName nodeSelector allNodes"},
-	"resource.DeviceAttribute":                  {oneOf: "int bool string version ints bools strings versions"},
-	"resource.DeviceConstraint":                 {oneOf: "matchAttribute distinctAttribute"},
-	"resource.DeviceRequest":                    {oneOf: "exactly firstAvailable"},
-	"resource.ResourceSliceSpec":                {oneOf: "nodeName nodeSelector allNodes perDeviceNodeSelection"},
+	"kustomize.Kustomization": {hints: map[string]string{
+		"spec": "this is kustomize's own file. For Flux's Kustomization, add group: kustomize.toolkit.fluxcd.io to the target",
+	}},
+	"networking.IngressBackend":      {oneOf: "service resource"},
+	"networking.NetworkPolicyPeer":   {oneOf: "ipBlock podSelector+namespaceSelector"},
+	"networking.ServiceBackendPort":  {oneOf: "name number"},
+	"rbac.PolicyRule":                {oneOf: "nonResourceURLs apiGroups+resources+resourceNames"},
+	"resource.CapacityRequestPolicy": {oneOf: "validValues validRange"},
+	"resource.Device":                {oneOf: "nodeName nodeSelector allNodes"},
+	"resource.DeviceAttribute":       {oneOf: "int bool string version ints bools strings versions"},
+	"resource.DeviceConstraint":      {oneOf: "matchAttribute distinctAttribute"},
+	"resource.DeviceRequest":         {oneOf: "exactly firstAvailable"},
+	"resource.ResourceSliceSpec":     {oneOf: "nodeName nodeSelector allNodes perDeviceNodeSelection"},
 }
 
 // defaultCorrections are by type and field, from the defaults.go of each API group. A test in k8s/
@@ -177,6 +182,10 @@ var defaultCorrections = map[string]string{
 	"admissionregistration.ValidatingWebhook namespaceSelector":         "{}",
 	"admissionregistration.ValidatingWebhook objectSelector":            "{}",
 	"admissionregistration.ValidatingWebhook timeoutSeconds":            "10",
+
+	"apiextensions.CustomResourceDefinitionSpec conversion": `{"strategy":"None"}`,
+	"apiextensions.ServiceReference port":                   "443",
+	"apiregistration.ServiceReference port":                 "443",
 
 	"apps.DaemonSetSpec revisionHistoryLimit":                          "10",
 	"apps.DaemonSetUpdateStrategy type":                                "RollingUpdate",
@@ -293,6 +302,16 @@ var defaultCorrections = map[string]string{
 	"storage.StorageClass reclaimPolicy":                  "Delete",
 	"storage.StorageClass volumeBindingMode":              "Immediate",
 }
+
+// otherDefaults are the beta versions whose defaults are not those of the stable one, and so are not known.
+var otherDefaults = []string{"admissionregistration/v1beta1", "apiextensions/v1beta1", "apps/v1beta1", "extensions/v1beta1"}
+
+// kindCorrections are further lines of kindTable: a version that k8s.io/api no longer has, and
+// kustomizations that leave out their apiVersion.
+const kindCorrections = `autoscaling/v2beta2 autoscaling/v2.HorizontalPodAutoscaler
+ kustomize.Kustomization
+ kustomize.Kustomization Component
+`
 
 // defaultText is a defaultRule whose value is not parsed yet.
 type defaultText struct {

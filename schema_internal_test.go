@@ -60,6 +60,9 @@ func TestCorrectionsNameRealFields(t *testing.T) {
 				has(f.typ.element, path...)
 			}
 		}
+		if modelOf(name) != "" { // A beta version may lack some of the fields that the stable one excludes.
+			continue
+		}
 		for _, member := range strings.Fields(strings.ReplaceAll(owner.object.oneOf, "+", " ")) {
 			has(owner, member)
 		}

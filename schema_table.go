@@ -77,6 +77,82 @@ storage.k8s.io/v1 storage.StorageClass
 storage.k8s.io/v1 storage.VolumeAttachment
 storage.k8s.io/v1 storage.VolumeAttributesClass
 storagemigration.k8s.io/v1 storagemigration.StorageVersionMigration
+apiextensions.k8s.io/v1 apiextensions.CustomResourceDefinition
+apiregistration.k8s.io/v1 apiregistration.APIService
+admissionregistration.k8s.io/v1beta1 admissionregistration/v1beta1.MutatingAdmissionPolicy
+admissionregistration.k8s.io/v1beta1 admissionregistration/v1beta1.MutatingAdmissionPolicyBinding
+admissionregistration.k8s.io/v1beta1 admissionregistration/v1beta1.MutatingWebhookConfiguration
+admissionregistration.k8s.io/v1beta1 admissionregistration/v1beta1.ValidatingAdmissionPolicy
+admissionregistration.k8s.io/v1beta1 admissionregistration/v1beta1.ValidatingAdmissionPolicyBinding
+admissionregistration.k8s.io/v1beta1 admissionregistration/v1beta1.ValidatingWebhookConfiguration
+apidiscovery.k8s.io/v2beta1 apidiscovery/v2beta1.APIGroupDiscovery
+apps/v1beta1 apps/v1beta1.ControllerRevision
+apps/v1beta1 apps/v1beta1.Deployment
+apps/v1beta1 apps/v1beta1.Scale
+apps/v1beta1 apps/v1beta1.StatefulSet
+apps/v1beta2 apps/v1beta2.ControllerRevision
+apps/v1beta2 apps/v1beta2.DaemonSet
+apps/v1beta2 apps/v1beta2.Deployment
+apps/v1beta2 apps/v1beta2.ReplicaSet
+apps/v1beta2 apps/v1beta2.Scale
+apps/v1beta2 apps/v1beta2.StatefulSet
+authentication.k8s.io/v1beta1 authentication/v1beta1.SelfSubjectReview
+authentication.k8s.io/v1beta1 authentication/v1beta1.TokenReview
+authorization.k8s.io/v1beta1 authorization/v1beta1.LocalSubjectAccessReview
+authorization.k8s.io/v1beta1 authorization/v1beta1.SelfSubjectAccessReview
+authorization.k8s.io/v1beta1 authorization/v1beta1.SelfSubjectRulesReview
+authorization.k8s.io/v1beta1 authorization/v1beta1.SubjectAccessReview
+batch/v1beta1 batch/v1beta1.CronJob
+certificates.k8s.io/v1beta1 certificates/v1beta1.CertificateSigningRequest
+certificates.k8s.io/v1beta1 certificates/v1beta1.ClusterTrustBundle
+certificates.k8s.io/v1beta1 certificates/v1beta1.PodCertificateRequest
+coordination.k8s.io/v1beta1 coordination/v1beta1.Lease
+discovery.k8s.io/v1beta1 discovery/v1beta1.EndpointSlice
+events.k8s.io/v1beta1 events/v1beta1.Event
+extensions/v1beta1 extensions/v1beta1.DaemonSet
+extensions/v1beta1 extensions/v1beta1.Deployment
+extensions/v1beta1 extensions/v1beta1.Ingress
+extensions/v1beta1 extensions/v1beta1.NetworkPolicy
+extensions/v1beta1 extensions/v1beta1.ReplicaSet
+extensions/v1beta1 extensions/v1beta1.Scale
+flowcontrol.apiserver.k8s.io/v1beta1 flowcontrol/v1beta1.FlowSchema
+flowcontrol.apiserver.k8s.io/v1beta1 flowcontrol/v1beta1.PriorityLevelConfiguration
+flowcontrol.apiserver.k8s.io/v1beta2 flowcontrol/v1beta2.FlowSchema
+flowcontrol.apiserver.k8s.io/v1beta2 flowcontrol/v1beta2.PriorityLevelConfiguration
+flowcontrol.apiserver.k8s.io/v1beta3 flowcontrol/v1beta3.FlowSchema
+flowcontrol.apiserver.k8s.io/v1beta3 flowcontrol/v1beta3.PriorityLevelConfiguration
+networking.k8s.io/v1beta1 networking/v1beta1.IPAddress
+networking.k8s.io/v1beta1 networking/v1beta1.Ingress
+networking.k8s.io/v1beta1 networking/v1beta1.IngressClass
+networking.k8s.io/v1beta1 networking/v1beta1.ServiceCIDR
+node.k8s.io/v1beta1 node/v1beta1.RuntimeClass
+policy/v1beta1 policy/v1beta1.Eviction
+policy/v1beta1 policy/v1beta1.PodDisruptionBudget
+rbac.authorization.k8s.io/v1beta1 rbac/v1beta1.ClusterRole
+rbac.authorization.k8s.io/v1beta1 rbac/v1beta1.ClusterRoleBinding
+rbac.authorization.k8s.io/v1beta1 rbac/v1beta1.Role
+rbac.authorization.k8s.io/v1beta1 rbac/v1beta1.RoleBinding
+resource.k8s.io/v1beta1 resource/v1beta1.DeviceClass
+resource.k8s.io/v1beta1 resource/v1beta1.ResourceClaim
+resource.k8s.io/v1beta1 resource/v1beta1.ResourceClaimTemplate
+resource.k8s.io/v1beta1 resource/v1beta1.ResourceSlice
+resource.k8s.io/v1beta2 resource/v1beta2.DeviceClass
+resource.k8s.io/v1beta2 resource/v1beta2.DeviceTaintRule
+resource.k8s.io/v1beta2 resource/v1beta2.ResourceClaim
+resource.k8s.io/v1beta2 resource/v1beta2.ResourceClaimTemplate
+resource.k8s.io/v1beta2 resource/v1beta2.ResourceSlice
+scheduling.k8s.io/v1beta1 scheduling/v1beta1.PriorityClass
+storage.k8s.io/v1beta1 storage/v1beta1.CSIDriver
+storage.k8s.io/v1beta1 storage/v1beta1.CSINode
+storage.k8s.io/v1beta1 storage/v1beta1.CSIStorageCapacity
+storage.k8s.io/v1beta1 storage/v1beta1.StorageClass
+storage.k8s.io/v1beta1 storage/v1beta1.VolumeAttachment
+storage.k8s.io/v1beta1 storage/v1beta1.VolumeAttributesClass
+storagemigration.k8s.io/v1beta1 storagemigration/v1beta1.StorageVersionMigration
+apiextensions.k8s.io/v1beta1 apiextensions/v1beta1.CustomResourceDefinition
+apiregistration.k8s.io/v1beta1 apiregistration/v1beta1.APIService
+kustomize.config.k8s.io/v1beta1 kustomize.Kustomization
+kustomize.config.k8s.io/v1alpha1 kustomize.Kustomization Component
 `
 
 const typeTable = `
@@ -109,10 +185,89 @@ admissionregistration.ValidatingWebhookConfiguration kind:string apiVersion:stri
 admissionregistration.Validation expression:string! message:string reason:*string messageExpression:string
 admissionregistration.Variable name:string! expression:string!
 admissionregistration.WebhookClientConfig url:*string service:*admissionregistration.ServiceReference caBundle:bytes
+admissionregistration/v1beta1.ApplyConfiguration expression:string
+admissionregistration/v1beta1.AuditAnnotation key:string! valueExpression:string!
+admissionregistration/v1beta1.ExpressionWarning fieldRef:string! warning:string!
+admissionregistration/v1beta1.JSONPatch expression:string
+admissionregistration/v1beta1.MatchCondition name:string! expression:string!
+admissionregistration/v1beta1.MatchResources namespaceSelector:*meta.LabelSelector objectSelector:*meta.LabelSelector resourceRules:[]admissionregistration/v1beta1.NamedRuleWithOperations excludeResourceRules:[]admissionregistration/v1beta1.NamedRuleWithOperations matchPolicy:*string
+admissionregistration/v1beta1.MutatingAdmissionPolicy kind:string apiVersion:string metadata:meta.ObjectMeta spec:admissionregistration/v1beta1.MutatingAdmissionPolicySpec
+admissionregistration/v1beta1.MutatingAdmissionPolicyBinding kind:string apiVersion:string metadata:meta.ObjectMeta spec:admissionregistration/v1beta1.MutatingAdmissionPolicyBindingSpec
+admissionregistration/v1beta1.MutatingAdmissionPolicyBindingSpec policyName:string paramRef:*admissionregistration/v1beta1.ParamRef matchResources:*admissionregistration/v1beta1.MatchResources
+admissionregistration/v1beta1.MutatingAdmissionPolicySpec paramKind:*admissionregistration/v1beta1.ParamKind matchConstraints:*admissionregistration/v1beta1.MatchResources variables:[]admissionregistration/v1beta1.Variable mutations:[]admissionregistration/v1beta1.Mutation failurePolicy:*string matchConditions:[]admissionregistration/v1beta1.MatchCondition@name reinvocationPolicy:string
+admissionregistration/v1beta1.MutatingWebhook name:string! clientConfig:admissionregistration/v1beta1.WebhookClientConfig! rules:[]admissionregistration.RuleWithOperations failurePolicy:*string matchPolicy:*string namespaceSelector:*meta.LabelSelector objectSelector:*meta.LabelSelector sideEffects:*string timeoutSeconds:*int admissionReviewVersions:[]string reinvocationPolicy:*string matchConditions:[]admissionregistration/v1beta1.MatchCondition@name
+admissionregistration/v1beta1.MutatingWebhookConfiguration kind:string apiVersion:string metadata:meta.ObjectMeta webhooks:[]admissionregistration/v1beta1.MutatingWebhook@name
+admissionregistration/v1beta1.Mutation patchType:string! applyConfiguration:*admissionregistration/v1beta1.ApplyConfiguration jsonPatch:*admissionregistration/v1beta1.JSONPatch
+admissionregistration/v1beta1.NamedRuleWithOperations resourceNames:[]string operations:[]string apiGroups:[]string apiVersions:[]string resources:[]string scope:*string
+admissionregistration/v1beta1.ParamKind apiVersion:string kind:string
+admissionregistration/v1beta1.ParamRef name:string namespace:string selector:*meta.LabelSelector parameterNotFoundAction:*string
+admissionregistration/v1beta1.ServiceReference namespace:string! name:string! path:*string port:*int
+admissionregistration/v1beta1.TypeChecking expressionWarnings:[]admissionregistration/v1beta1.ExpressionWarning
+admissionregistration/v1beta1.ValidatingAdmissionPolicy kind:string apiVersion:string metadata:meta.ObjectMeta spec:admissionregistration/v1beta1.ValidatingAdmissionPolicySpec status:admissionregistration/v1beta1.ValidatingAdmissionPolicyStatus
+admissionregistration/v1beta1.ValidatingAdmissionPolicyBinding kind:string apiVersion:string metadata:meta.ObjectMeta spec:admissionregistration/v1beta1.ValidatingAdmissionPolicyBindingSpec!
+admissionregistration/v1beta1.ValidatingAdmissionPolicyBindingSpec policyName:string! paramRef:*admissionregistration/v1beta1.ParamRef matchResources:*admissionregistration/v1beta1.MatchResources validationActions:[]string!
+admissionregistration/v1beta1.ValidatingAdmissionPolicySpec paramKind:*admissionregistration/v1beta1.ParamKind matchConstraints:*admissionregistration/v1beta1.MatchResources validations:[]admissionregistration/v1beta1.Validation failurePolicy:*string auditAnnotations:[]admissionregistration/v1beta1.AuditAnnotation matchConditions:[]admissionregistration/v1beta1.MatchCondition@name variables:[]admissionregistration/v1beta1.Variable@name
+admissionregistration/v1beta1.ValidatingAdmissionPolicyStatus observedGeneration:int typeChecking:*admissionregistration/v1beta1.TypeChecking conditions:[]meta.Condition@type
+admissionregistration/v1beta1.ValidatingWebhook name:string! clientConfig:admissionregistration/v1beta1.WebhookClientConfig! rules:[]admissionregistration.RuleWithOperations failurePolicy:*string matchPolicy:*string namespaceSelector:*meta.LabelSelector objectSelector:*meta.LabelSelector sideEffects:*string timeoutSeconds:*int admissionReviewVersions:[]string matchConditions:[]admissionregistration/v1beta1.MatchCondition@name
+admissionregistration/v1beta1.ValidatingWebhookConfiguration kind:string apiVersion:string metadata:meta.ObjectMeta webhooks:[]admissionregistration/v1beta1.ValidatingWebhook@name
+admissionregistration/v1beta1.Validation expression:string! message:string reason:*string messageExpression:string
+admissionregistration/v1beta1.Variable name:string! expression:string!
+admissionregistration/v1beta1.WebhookClientConfig url:*string service:*admissionregistration/v1beta1.ServiceReference caBundle:bytes
 apidiscovery/v2.APIGroupDiscovery kind:string apiVersion:string metadata:meta.ObjectMeta versions:[]apidiscovery/v2.APIVersionDiscovery@version
 apidiscovery/v2.APIResourceDiscovery resource:string responseKind:*meta.GroupVersionKind scope:string singularResource:string verbs:[]string shortNames:[]string categories:[]string subresources:[]apidiscovery/v2.APISubresourceDiscovery@subresource
 apidiscovery/v2.APISubresourceDiscovery subresource:string responseKind:*meta.GroupVersionKind acceptedTypes:[]meta.GroupVersionKind@group,version,kind verbs:[]string
 apidiscovery/v2.APIVersionDiscovery version:string resources:[]apidiscovery/v2.APIResourceDiscovery@resource freshness:string
+apidiscovery/v2beta1.APIGroupDiscovery kind:string apiVersion:string metadata:meta.ObjectMeta versions:[]apidiscovery/v2beta1.APIVersionDiscovery@version
+apidiscovery/v2beta1.APIResourceDiscovery resource:string responseKind:*meta.GroupVersionKind scope:string singularResource:string verbs:[]string shortNames:[]string categories:[]string subresources:[]apidiscovery/v2beta1.APISubresourceDiscovery@subresource
+apidiscovery/v2beta1.APISubresourceDiscovery subresource:string responseKind:*meta.GroupVersionKind acceptedTypes:[]meta.GroupVersionKind@group,version,kind verbs:[]string
+apidiscovery/v2beta1.APIVersionDiscovery version:string resources:[]apidiscovery/v2beta1.APIResourceDiscovery@resource freshness:string
+apiextensions.CustomResourceColumnDefinition name:string! type:string! format:string description:string priority:int jsonPath:string!
+apiextensions.CustomResourceConversion strategy:string! webhook:*apiextensions.WebhookConversion
+apiextensions.CustomResourceDefinition kind:string apiVersion:string metadata:meta.ObjectMeta spec:apiextensions.CustomResourceDefinitionSpec! status:apiextensions.CustomResourceDefinitionStatus
+apiextensions.CustomResourceDefinitionCondition type:string! status:string! lastTransitionTime:string reason:string message:string observedGeneration:int
+apiextensions.CustomResourceDefinitionNames plural:string! singular:string shortNames:[]string kind:string! listKind:string categories:[]string
+apiextensions.CustomResourceDefinitionSpec group:string! names:apiextensions.CustomResourceDefinitionNames! scope:string! versions:[]apiextensions.CustomResourceDefinitionVersion! conversion:*apiextensions.CustomResourceConversion preserveUnknownFields:bool
+apiextensions.CustomResourceDefinitionStatus conditions:[]apiextensions.CustomResourceDefinitionCondition@type acceptedNames:apiextensions.CustomResourceDefinitionNames storedVersions:[]string observedGeneration:int
+apiextensions.CustomResourceDefinitionVersion name:string! served:bool! storage:bool! deprecated:bool deprecationWarning:*string schema:*apiextensions.CustomResourceValidation subresources:*apiextensions.CustomResourceSubresources additionalPrinterColumns:[]apiextensions.CustomResourceColumnDefinition selectableFields:[]apiextensions.SelectableField
+apiextensions.CustomResourceSubresourceScale specReplicasPath:string! statusReplicasPath:string! labelSelectorPath:*string
+apiextensions.CustomResourceSubresourceStatus
+apiextensions.CustomResourceSubresources status:*apiextensions.CustomResourceSubresourceStatus scale:*apiextensions.CustomResourceSubresourceScale
+apiextensions.CustomResourceValidation openAPIV3Schema:*apiextensions.JSONSchemaProps
+apiextensions.ExternalDocumentation description:string url:string
+apiextensions.JSONSchemaProps id:string $schema:string $ref:*string description:string type:string format:string title:string default:*any maximum:*number exclusiveMaximum:bool minimum:*number exclusiveMinimum:bool maxLength:*int minLength:*int pattern:string maxItems:*int minItems:*int uniqueItems:bool multipleOf:*number enum:[]any maxProperties:*int minProperties:*int required:[]string items:*any allOf:[]apiextensions.JSONSchemaProps oneOf:[]apiextensions.JSONSchemaProps anyOf:[]apiextensions.JSONSchemaProps not:*apiextensions.JSONSchemaProps properties:{}apiextensions.JSONSchemaProps additionalProperties:*any patternProperties:{}apiextensions.JSONSchemaProps dependencies:{}any additionalItems:*any definitions:{}apiextensions.JSONSchemaProps externalDocs:*apiextensions.ExternalDocumentation example:*any nullable:bool x-kubernetes-preserve-unknown-fields:*bool x-kubernetes-embedded-resource:bool x-kubernetes-int-or-string:bool x-kubernetes-list-map-keys:[]string x-kubernetes-list-type:*string x-kubernetes-map-type:*string x-kubernetes-validations:[]apiextensions.ValidationRule@rule
+apiextensions.SelectableField jsonPath:string!
+apiextensions.ServiceReference namespace:string! name:string! path:*string port:*int
+apiextensions.ValidationRule rule:string! message:string messageExpression:string reason:*string fieldPath:string optionalOldSelf:*bool
+apiextensions.WebhookClientConfig url:*string service:*apiextensions.ServiceReference caBundle:bytes
+apiextensions.WebhookConversion clientConfig:*apiextensions.WebhookClientConfig conversionReviewVersions:[]string!
+apiextensions/v1beta1.CustomResourceColumnDefinition name:string! type:string! format:string description:string priority:int JSONPath:string!
+apiextensions/v1beta1.CustomResourceConversion strategy:string! webhookClientConfig:*apiextensions/v1beta1.WebhookClientConfig conversionReviewVersions:[]string
+apiextensions/v1beta1.CustomResourceDefinition kind:string apiVersion:string metadata:meta.ObjectMeta spec:apiextensions/v1beta1.CustomResourceDefinitionSpec! status:apiextensions/v1beta1.CustomResourceDefinitionStatus
+apiextensions/v1beta1.CustomResourceDefinitionCondition type:string! status:string! lastTransitionTime:string reason:string message:string observedGeneration:int
+apiextensions/v1beta1.CustomResourceDefinitionNames plural:string! singular:string shortNames:[]string kind:string! listKind:string categories:[]string
+apiextensions/v1beta1.CustomResourceDefinitionSpec group:string! version:string names:apiextensions/v1beta1.CustomResourceDefinitionNames! scope:string! validation:*apiextensions/v1beta1.CustomResourceValidation subresources:*apiextensions/v1beta1.CustomResourceSubresources versions:[]apiextensions/v1beta1.CustomResourceDefinitionVersion additionalPrinterColumns:[]apiextensions/v1beta1.CustomResourceColumnDefinition selectableFields:[]apiextensions/v1beta1.SelectableField conversion:*apiextensions/v1beta1.CustomResourceConversion preserveUnknownFields:*bool
+apiextensions/v1beta1.CustomResourceDefinitionStatus conditions:[]apiextensions/v1beta1.CustomResourceDefinitionCondition@type acceptedNames:apiextensions/v1beta1.CustomResourceDefinitionNames storedVersions:[]string observedGeneration:int
+apiextensions/v1beta1.CustomResourceDefinitionVersion name:string! served:bool! storage:bool! deprecated:bool deprecationWarning:*string schema:*apiextensions/v1beta1.CustomResourceValidation subresources:*apiextensions/v1beta1.CustomResourceSubresources additionalPrinterColumns:[]apiextensions/v1beta1.CustomResourceColumnDefinition selectableFields:[]apiextensions/v1beta1.SelectableField
+apiextensions/v1beta1.CustomResourceSubresourceScale specReplicasPath:string! statusReplicasPath:string! labelSelectorPath:*string
+apiextensions/v1beta1.CustomResourceSubresourceStatus
+apiextensions/v1beta1.CustomResourceSubresources status:*apiextensions/v1beta1.CustomResourceSubresourceStatus scale:*apiextensions/v1beta1.CustomResourceSubresourceScale
+apiextensions/v1beta1.CustomResourceValidation openAPIV3Schema:*apiextensions/v1beta1.JSONSchemaProps
+apiextensions/v1beta1.ExternalDocumentation description:string url:string
+apiextensions/v1beta1.JSONSchemaProps id:string $schema:string $ref:*string description:string type:string format:string title:string default:*any maximum:*number exclusiveMaximum:bool minimum:*number exclusiveMinimum:bool maxLength:*int minLength:*int pattern:string maxItems:*int minItems:*int uniqueItems:bool multipleOf:*number enum:[]any maxProperties:*int minProperties:*int required:[]string items:*any allOf:[]apiextensions/v1beta1.JSONSchemaProps oneOf:[]apiextensions/v1beta1.JSONSchemaProps anyOf:[]apiextensions/v1beta1.JSONSchemaProps not:*apiextensions/v1beta1.JSONSchemaProps properties:{}apiextensions/v1beta1.JSONSchemaProps additionalProperties:*any patternProperties:{}apiextensions/v1beta1.JSONSchemaProps dependencies:{}any additionalItems:*any definitions:{}apiextensions/v1beta1.JSONSchemaProps externalDocs:*apiextensions/v1beta1.ExternalDocumentation example:*any nullable:bool x-kubernetes-preserve-unknown-fields:*bool x-kubernetes-embedded-resource:bool x-kubernetes-int-or-string:bool x-kubernetes-list-map-keys:[]string x-kubernetes-list-type:*string x-kubernetes-map-type:*string x-kubernetes-validations:[]apiextensions/v1beta1.ValidationRule@rule
+apiextensions/v1beta1.SelectableField jsonPath:string!
+apiextensions/v1beta1.ServiceReference namespace:string! name:string! path:*string port:*int
+apiextensions/v1beta1.ValidationRule rule:string! message:string messageExpression:string reason:*string fieldPath:string optionalOldSelf:*bool
+apiextensions/v1beta1.WebhookClientConfig url:*string service:*apiextensions/v1beta1.ServiceReference caBundle:bytes
+apiregistration.APIService kind:string apiVersion:string metadata:meta.ObjectMeta spec:apiregistration.APIServiceSpec status:apiregistration.APIServiceStatus
+apiregistration.APIServiceCondition type:string! status:string! lastTransitionTime:string reason:string message:string
+apiregistration.APIServiceSpec service:*apiregistration.ServiceReference group:string version:string insecureSkipTLSVerify:bool caBundle:bytes groupPriorityMinimum:int! versionPriority:int!
+apiregistration.APIServiceStatus conditions:[]apiregistration.APIServiceCondition@type
+apiregistration.ServiceReference namespace:string name:string port:*int
+apiregistration/v1beta1.APIService kind:string apiVersion:string metadata:meta.ObjectMeta spec:apiregistration/v1beta1.APIServiceSpec status:apiregistration/v1beta1.APIServiceStatus
+apiregistration/v1beta1.APIServiceCondition type:string! status:string! lastTransitionTime:string reason:string message:string
+apiregistration/v1beta1.APIServiceSpec service:*apiregistration/v1beta1.ServiceReference group:string version:string insecureSkipTLSVerify:bool caBundle:bytes groupPriorityMinimum:int! versionPriority:int!
+apiregistration/v1beta1.APIServiceStatus conditions:[]apiregistration/v1beta1.APIServiceCondition@type
+apiregistration/v1beta1.ServiceReference namespace:string name:string port:*int
 apps.ControllerRevision kind:string apiVersion:string metadata:meta.ObjectMeta data:any! revision:int
 apps.DaemonSet kind:string apiVersion:string metadata:meta.ObjectMeta spec:apps.DaemonSetSpec! status:apps.DaemonSetStatus
 apps.DaemonSetCondition type:string status:string lastTransitionTime:string reason:string message:string
@@ -138,6 +293,53 @@ apps.StatefulSetPersistentVolumeClaimRetentionPolicy whenDeleted:string whenScal
 apps.StatefulSetSpec replicas:*int selector:*meta.LabelSelector! template:core.PodTemplateSpec! volumeClaimTemplates:[]core.PersistentVolumeClaim serviceName:string podManagementPolicy:string updateStrategy:apps.StatefulSetUpdateStrategy revisionHistoryLimit:*int minReadySeconds:int persistentVolumeClaimRetentionPolicy:*apps.StatefulSetPersistentVolumeClaimRetentionPolicy ordinals:*apps.StatefulSetOrdinals
 apps.StatefulSetStatus observedGeneration:int replicas:int! readyReplicas:int currentReplicas:int updatedReplicas:int currentRevision:string updateRevision:string collisionCount:*int conditions:[]apps.StatefulSetCondition@type availableReplicas:int
 apps.StatefulSetUpdateStrategy type:string rollingUpdate:*apps.RollingUpdateStatefulSetStrategy
+apps/v1beta1.ControllerRevision kind:string apiVersion:string metadata:meta.ObjectMeta data:any! revision:int
+apps/v1beta1.Deployment kind:string apiVersion:string metadata:meta.ObjectMeta spec:apps/v1beta1.DeploymentSpec! status:apps/v1beta1.DeploymentStatus
+apps/v1beta1.DeploymentCondition type:string status:string lastUpdateTime:string lastTransitionTime:string reason:string message:string
+apps/v1beta1.DeploymentSpec replicas:*int selector:*meta.LabelSelector template:core.PodTemplateSpec! strategy:apps/v1beta1.DeploymentStrategy minReadySeconds:int revisionHistoryLimit:*int paused:bool rollbackTo:*apps/v1beta1.RollbackConfig progressDeadlineSeconds:*int
+apps/v1beta1.DeploymentStatus observedGeneration:int replicas:int updatedReplicas:int readyReplicas:int availableReplicas:int unavailableReplicas:int terminatingReplicas:*int conditions:[]apps/v1beta1.DeploymentCondition@type collisionCount:*int
+apps/v1beta1.DeploymentStrategy type:string rollingUpdate:*apps/v1beta1.RollingUpdateDeployment
+apps/v1beta1.RollbackConfig revision:int
+apps/v1beta1.RollingUpdateDeployment maxUnavailable:*intOrString maxSurge:*intOrString
+apps/v1beta1.RollingUpdateStatefulSetStrategy partition:*int maxUnavailable:*intOrString
+apps/v1beta1.Scale kind:string apiVersion:string metadata:meta.ObjectMeta spec:apps/v1beta1.ScaleSpec status:apps/v1beta1.ScaleStatus
+apps/v1beta1.ScaleSpec replicas:int=0
+apps/v1beta1.ScaleStatus replicas:int selector:{}string targetSelector:string
+apps/v1beta1.StatefulSet kind:string apiVersion:string metadata:meta.ObjectMeta spec:apps/v1beta1.StatefulSetSpec! status:apps/v1beta1.StatefulSetStatus
+apps/v1beta1.StatefulSetCondition type:string status:string lastTransitionTime:string reason:string message:string
+apps/v1beta1.StatefulSetOrdinals start:int
+apps/v1beta1.StatefulSetPersistentVolumeClaimRetentionPolicy whenDeleted:string whenScaled:string
+apps/v1beta1.StatefulSetSpec replicas:*int selector:*meta.LabelSelector! template:core.PodTemplateSpec! volumeClaimTemplates:[]core.PersistentVolumeClaim serviceName:string podManagementPolicy:string updateStrategy:apps/v1beta1.StatefulSetUpdateStrategy revisionHistoryLimit:*int minReadySeconds:int persistentVolumeClaimRetentionPolicy:*apps/v1beta1.StatefulSetPersistentVolumeClaimRetentionPolicy ordinals:*apps/v1beta1.StatefulSetOrdinals
+apps/v1beta1.StatefulSetStatus observedGeneration:*int replicas:int! readyReplicas:int currentReplicas:int updatedReplicas:int currentRevision:string updateRevision:string collisionCount:*int conditions:[]apps/v1beta1.StatefulSetCondition@type availableReplicas:int
+apps/v1beta1.StatefulSetUpdateStrategy type:string rollingUpdate:*apps/v1beta1.RollingUpdateStatefulSetStrategy
+apps/v1beta2.ControllerRevision kind:string apiVersion:string metadata:meta.ObjectMeta data:any! revision:int
+apps/v1beta2.DaemonSet kind:string apiVersion:string metadata:meta.ObjectMeta spec:apps/v1beta2.DaemonSetSpec! status:apps/v1beta2.DaemonSetStatus
+apps/v1beta2.DaemonSetCondition type:string status:string lastTransitionTime:string reason:string message:string
+apps/v1beta2.DaemonSetSpec selector:*meta.LabelSelector! template:core.PodTemplateSpec! updateStrategy:apps/v1beta2.DaemonSetUpdateStrategy minReadySeconds:int revisionHistoryLimit:*int
+apps/v1beta2.DaemonSetStatus currentNumberScheduled:int! numberMisscheduled:int! desiredNumberScheduled:int! numberReady:int! observedGeneration:int updatedNumberScheduled:int numberAvailable:int numberUnavailable:int collisionCount:*int conditions:[]apps/v1beta2.DaemonSetCondition@type
+apps/v1beta2.DaemonSetUpdateStrategy type:string rollingUpdate:*apps/v1beta2.RollingUpdateDaemonSet
+apps/v1beta2.Deployment kind:string apiVersion:string metadata:meta.ObjectMeta spec:apps/v1beta2.DeploymentSpec! status:apps/v1beta2.DeploymentStatus
+apps/v1beta2.DeploymentCondition type:string status:string lastUpdateTime:string lastTransitionTime:string reason:string message:string
+apps/v1beta2.DeploymentSpec replicas:*int selector:*meta.LabelSelector! template:core.PodTemplateSpec! strategy:apps/v1beta2.DeploymentStrategy minReadySeconds:int revisionHistoryLimit:*int paused:bool progressDeadlineSeconds:*int
+apps/v1beta2.DeploymentStatus observedGeneration:int replicas:int updatedReplicas:int readyReplicas:int availableReplicas:int unavailableReplicas:int terminatingReplicas:*int conditions:[]apps/v1beta2.DeploymentCondition@type collisionCount:*int
+apps/v1beta2.DeploymentStrategy type:string rollingUpdate:*apps/v1beta2.RollingUpdateDeployment
+apps/v1beta2.ReplicaSet kind:string apiVersion:string metadata:meta.ObjectMeta spec:apps/v1beta2.ReplicaSetSpec! status:apps/v1beta2.ReplicaSetStatus
+apps/v1beta2.ReplicaSetCondition type:string status:string lastTransitionTime:string reason:string message:string
+apps/v1beta2.ReplicaSetSpec replicas:*int minReadySeconds:int selector:*meta.LabelSelector! template:core.PodTemplateSpec
+apps/v1beta2.ReplicaSetStatus replicas:int! fullyLabeledReplicas:int readyReplicas:int availableReplicas:int terminatingReplicas:*int observedGeneration:int conditions:[]apps/v1beta2.ReplicaSetCondition@type
+apps/v1beta2.RollingUpdateDaemonSet maxUnavailable:*intOrString maxSurge:*intOrString
+apps/v1beta2.RollingUpdateDeployment maxUnavailable:*intOrString maxSurge:*intOrString
+apps/v1beta2.RollingUpdateStatefulSetStrategy partition:*int maxUnavailable:*intOrString
+apps/v1beta2.Scale kind:string apiVersion:string metadata:meta.ObjectMeta spec:apps/v1beta2.ScaleSpec status:apps/v1beta2.ScaleStatus
+apps/v1beta2.ScaleSpec replicas:int=0
+apps/v1beta2.ScaleStatus replicas:int selector:{}string targetSelector:string
+apps/v1beta2.StatefulSet kind:string apiVersion:string metadata:meta.ObjectMeta spec:apps/v1beta2.StatefulSetSpec! status:apps/v1beta2.StatefulSetStatus
+apps/v1beta2.StatefulSetCondition type:string status:string lastTransitionTime:string reason:string message:string
+apps/v1beta2.StatefulSetOrdinals start:int
+apps/v1beta2.StatefulSetPersistentVolumeClaimRetentionPolicy whenDeleted:string whenScaled:string
+apps/v1beta2.StatefulSetSpec replicas:*int selector:*meta.LabelSelector! template:core.PodTemplateSpec! volumeClaimTemplates:[]core.PersistentVolumeClaim serviceName:string podManagementPolicy:string updateStrategy:apps/v1beta2.StatefulSetUpdateStrategy revisionHistoryLimit:*int minReadySeconds:int persistentVolumeClaimRetentionPolicy:*apps/v1beta2.StatefulSetPersistentVolumeClaimRetentionPolicy ordinals:*apps/v1beta2.StatefulSetOrdinals
+apps/v1beta2.StatefulSetStatus observedGeneration:int replicas:int! readyReplicas:int currentReplicas:int updatedReplicas:int currentRevision:string updateRevision:string collisionCount:*int conditions:[]apps/v1beta2.StatefulSetCondition@type availableReplicas:int
+apps/v1beta2.StatefulSetUpdateStrategy type:string rollingUpdate:*apps/v1beta2.RollingUpdateStatefulSetStrategy
 authentication.BoundObjectReference kind:string apiVersion:string name:string uid:string
 authentication.SelfSubjectReview kind:string apiVersion:string metadata:meta.ObjectMeta status:authentication.SelfSubjectReviewStatus
 authentication.SelfSubjectReviewStatus userInfo:authentication.UserInfo
@@ -148,6 +350,12 @@ authentication.TokenReview kind:string apiVersion:string metadata:meta.ObjectMet
 authentication.TokenReviewSpec token:string! audiences:[]string
 authentication.TokenReviewStatus authenticated:bool user:authentication.UserInfo audiences:[]string error:string
 authentication.UserInfo username:string uid:string groups:[]string extra:{}[]string
+authentication/v1beta1.SelfSubjectReview kind:string apiVersion:string metadata:meta.ObjectMeta status:authentication/v1beta1.SelfSubjectReviewStatus
+authentication/v1beta1.SelfSubjectReviewStatus userInfo:authentication.UserInfo
+authentication/v1beta1.TokenReview kind:string apiVersion:string metadata:meta.ObjectMeta spec:authentication/v1beta1.TokenReviewSpec! status:authentication/v1beta1.TokenReviewStatus
+authentication/v1beta1.TokenReviewSpec token:string! audiences:[]string
+authentication/v1beta1.TokenReviewStatus authenticated:bool user:authentication/v1beta1.UserInfo audiences:[]string error:string
+authentication/v1beta1.UserInfo username:string uid:string groups:[]string extra:{}[]string
 authorization.FieldSelectorAttributes rawSelector:string requirements:[]meta.FieldSelectorRequirement
 authorization.LabelSelectorAttributes rawSelector:string requirements:[]meta.LabelSelectorRequirement
 authorization.LocalSubjectAccessReview kind:string apiVersion:string metadata:meta.ObjectMeta spec:authorization.SubjectAccessReviewSpec! status:authorization.SubjectAccessReviewStatus
@@ -163,6 +371,19 @@ authorization.SubjectAccessReview kind:string apiVersion:string metadata:meta.Ob
 authorization.SubjectAccessReviewSpec resourceAttributes:*authorization.ResourceAttributes nonResourceAttributes:*authorization.NonResourceAttributes user:string groups:[]string extra:{}[]string uid:string
 authorization.SubjectAccessReviewStatus allowed:bool! denied:bool reason:string evaluationError:string
 authorization.SubjectRulesReviewStatus resourceRules:[]authorization.ResourceRule! nonResourceRules:[]authorization.NonResourceRule! incomplete:bool! evaluationError:string
+authorization/v1beta1.LocalSubjectAccessReview kind:string apiVersion:string metadata:meta.ObjectMeta spec:authorization/v1beta1.SubjectAccessReviewSpec! status:authorization/v1beta1.SubjectAccessReviewStatus
+authorization/v1beta1.NonResourceAttributes path:string verb:string
+authorization/v1beta1.NonResourceRule verbs:[]string! nonResourceURLs:[]string
+authorization/v1beta1.ResourceAttributes namespace:string verb:string group:string version:string resource:string subresource:string name:string fieldSelector:*authorization.FieldSelectorAttributes labelSelector:*authorization.LabelSelectorAttributes
+authorization/v1beta1.ResourceRule verbs:[]string! apiGroups:[]string resources:[]string resourceNames:[]string
+authorization/v1beta1.SelfSubjectAccessReview kind:string apiVersion:string metadata:meta.ObjectMeta spec:authorization/v1beta1.SelfSubjectAccessReviewSpec! status:authorization/v1beta1.SubjectAccessReviewStatus
+authorization/v1beta1.SelfSubjectAccessReviewSpec resourceAttributes:*authorization/v1beta1.ResourceAttributes nonResourceAttributes:*authorization/v1beta1.NonResourceAttributes
+authorization/v1beta1.SelfSubjectRulesReview kind:string apiVersion:string metadata:meta.ObjectMeta spec:authorization/v1beta1.SelfSubjectRulesReviewSpec! status:authorization/v1beta1.SubjectRulesReviewStatus
+authorization/v1beta1.SelfSubjectRulesReviewSpec namespace:string
+authorization/v1beta1.SubjectAccessReview kind:string apiVersion:string metadata:meta.ObjectMeta spec:authorization/v1beta1.SubjectAccessReviewSpec! status:authorization/v1beta1.SubjectAccessReviewStatus
+authorization/v1beta1.SubjectAccessReviewSpec resourceAttributes:*authorization/v1beta1.ResourceAttributes nonResourceAttributes:*authorization/v1beta1.NonResourceAttributes user:string group:[]string extra:{}[]string uid:string
+authorization/v1beta1.SubjectAccessReviewStatus allowed:bool! denied:bool reason:string evaluationError:string
+authorization/v1beta1.SubjectRulesReviewStatus resourceRules:[]authorization/v1beta1.ResourceRule! nonResourceRules:[]authorization/v1beta1.NonResourceRule! incomplete:bool! evaluationError:string
 autoscaling.CrossVersionObjectReference kind:string! name:string! apiVersion:string
 autoscaling.HorizontalPodAutoscaler kind:string apiVersion:string metadata:meta.ObjectMeta spec:autoscaling.HorizontalPodAutoscalerSpec! status:autoscaling.HorizontalPodAutoscalerStatus
 autoscaling.HorizontalPodAutoscalerSpec scaleTargetRef:autoscaling.CrossVersionObjectReference! minReplicas:*int maxReplicas:int! targetCPUUtilizationPercentage:*int
@@ -209,6 +430,10 @@ batch.PodFailurePolicyRule action:string! onExitCodes:*batch.PodFailurePolicyOnE
 batch.SuccessPolicy rules:[]batch.SuccessPolicyRule!
 batch.SuccessPolicyRule succeededIndexes:*string succeededCount:*int
 batch.UncountedTerminatedPods succeeded:[]string failed:[]string
+batch/v1beta1.CronJob kind:string apiVersion:string metadata:meta.ObjectMeta spec:batch/v1beta1.CronJobSpec! status:batch/v1beta1.CronJobStatus
+batch/v1beta1.CronJobSpec schedule:string! timeZone:*string startingDeadlineSeconds:*int concurrencyPolicy:string suspend:*bool jobTemplate:batch/v1beta1.JobTemplateSpec! successfulJobsHistoryLimit:*int failedJobsHistoryLimit:*int
+batch/v1beta1.CronJobStatus active:[]core.ObjectReference lastScheduleTime:*string lastSuccessfulTime:*string
+batch/v1beta1.JobTemplateSpec metadata:meta.ObjectMeta spec:batch.JobSpec
 certificates.CertificateSigningRequest kind:string apiVersion:string metadata:meta.ObjectMeta spec:certificates.CertificateSigningRequestSpec! status:certificates.CertificateSigningRequestStatus
 certificates.CertificateSigningRequestCondition type:string! status:string! reason:string message:string lastUpdateTime:string lastTransitionTime:string
 certificates.CertificateSigningRequestSpec request:bytes! signerName:string! expirationSeconds:*int usages:[]string username:string uid:string groups:[]string extra:{}[]string
@@ -218,8 +443,19 @@ certificates.ClusterTrustBundleSpec signerName:string trustBundle:string!
 certificates.PodCertificateRequest kind:string apiVersion:string metadata:meta.ObjectMeta spec:certificates.PodCertificateRequestSpec! status:certificates.PodCertificateRequestStatus
 certificates.PodCertificateRequestSpec signerName:string! podName:string! podUID:string! serviceAccountName:string! serviceAccountUID:string! nodeName:string! nodeUID:string! maxExpirationSeconds:*int=86400 stubPKCS10Request:bytes! unverifiedUserAnnotations:{}string
 certificates.PodCertificateRequestStatus conditions:[]meta.Condition@type certificateChain:string notBefore:*string beginRefreshAt:*string notAfter:*string
+certificates/v1beta1.CertificateSigningRequest kind:string apiVersion:string metadata:meta.ObjectMeta spec:certificates/v1beta1.CertificateSigningRequestSpec! status:certificates/v1beta1.CertificateSigningRequestStatus
+certificates/v1beta1.CertificateSigningRequestCondition type:string! status:string reason:string message:string lastUpdateTime:string lastTransitionTime:string
+certificates/v1beta1.CertificateSigningRequestSpec request:bytes! signerName:*string expirationSeconds:*int usages:[]string username:string uid:string groups:[]string extra:{}[]string
+certificates/v1beta1.CertificateSigningRequestStatus conditions:[]certificates/v1beta1.CertificateSigningRequestCondition@type certificate:bytes
+certificates/v1beta1.ClusterTrustBundle kind:string apiVersion:string metadata:meta.ObjectMeta spec:certificates/v1beta1.ClusterTrustBundleSpec!
+certificates/v1beta1.ClusterTrustBundleSpec signerName:string trustBundle:string!
+certificates/v1beta1.PodCertificateRequest kind:string apiVersion:string metadata:meta.ObjectMeta spec:certificates/v1beta1.PodCertificateRequestSpec! status:certificates/v1beta1.PodCertificateRequestStatus
+certificates/v1beta1.PodCertificateRequestSpec signerName:string! podName:string! podUID:string! serviceAccountName:string! serviceAccountUID:string! nodeName:string! nodeUID:string! maxExpirationSeconds:*int=86400 pkixPublicKey:bytes proofOfPossession:bytes stubPKCS10Request:bytes! unverifiedUserAnnotations:{}string
+certificates/v1beta1.PodCertificateRequestStatus conditions:[]meta.Condition@type certificateChain:string notBefore:*string beginRefreshAt:*string notAfter:*string
 coordination.Lease kind:string apiVersion:string metadata:meta.ObjectMeta spec:coordination.LeaseSpec
 coordination.LeaseSpec holderIdentity:*string leaseDurationSeconds:*int acquireTime:*string renewTime:*string leaseTransitions:*int strategy:*string preferredHolder:*string
+coordination/v1beta1.Lease kind:string apiVersion:string metadata:meta.ObjectMeta spec:coordination/v1beta1.LeaseSpec
+coordination/v1beta1.LeaseSpec holderIdentity:*string leaseDurationSeconds:*int acquireTime:*string renewTime:*string leaseTransitions:*int strategy:*string preferredHolder:*string
 core.AWSElasticBlockStoreVolumeSource volumeID:string! fsType:string partition:int readOnly:bool
 core.Affinity nodeAffinity:*core.NodeAffinity podAffinity:*core.PodAffinity podAntiAffinity:*core.PodAntiAffinity
 core.AppArmorProfile type:string! localhostProfile:*string
@@ -441,8 +677,55 @@ discovery.EndpointPort name:*string protocol:*string port:*int appProtocol:*stri
 discovery.EndpointSlice kind:string apiVersion:string metadata:meta.ObjectMeta addressType:string! endpoints:[]discovery.Endpoint ports:[]discovery.EndpointPort
 discovery.ForNode name:string!
 discovery.ForZone name:string!
+discovery/v1beta1.Endpoint addresses:[]string! conditions:discovery/v1beta1.EndpointConditions hostname:*string targetRef:*core.ObjectReference topology:{}string nodeName:*string hints:*discovery/v1beta1.EndpointHints
+discovery/v1beta1.EndpointConditions ready:*bool serving:*bool terminating:*bool
+discovery/v1beta1.EndpointHints forZones:[]discovery/v1beta1.ForZone forNodes:[]discovery/v1beta1.ForNode
+discovery/v1beta1.EndpointPort name:*string protocol:*string port:*int appProtocol:*string
+discovery/v1beta1.EndpointSlice kind:string apiVersion:string metadata:meta.ObjectMeta addressType:string! endpoints:[]discovery/v1beta1.Endpoint! ports:[]discovery/v1beta1.EndpointPort
+discovery/v1beta1.ForNode name:string!
+discovery/v1beta1.ForZone name:string!
 events.Event kind:string apiVersion:string metadata:meta.ObjectMeta eventTime:string! series:*events.EventSeries reportingController:string reportingInstance:string action:string reason:string regarding:core.ObjectReference related:*core.ObjectReference note:string type:string deprecatedSource:core.EventSource deprecatedFirstTimestamp:string deprecatedLastTimestamp:string deprecatedCount:int
 events.EventSeries count:int! lastObservedTime:string!
+events/v1beta1.Event kind:string apiVersion:string metadata:meta.ObjectMeta eventTime:string! series:*events/v1beta1.EventSeries reportingController:string reportingInstance:string action:string reason:string regarding:core.ObjectReference related:*core.ObjectReference note:string type:string deprecatedSource:core.EventSource deprecatedFirstTimestamp:string deprecatedLastTimestamp:string deprecatedCount:int
+events/v1beta1.EventSeries count:int! lastObservedTime:string!
+extensions/v1beta1.DaemonSet kind:string apiVersion:string metadata:meta.ObjectMeta spec:extensions/v1beta1.DaemonSetSpec status:extensions/v1beta1.DaemonSetStatus
+extensions/v1beta1.DaemonSetCondition type:string! status:string! lastTransitionTime:string reason:string message:string
+extensions/v1beta1.DaemonSetSpec selector:*meta.LabelSelector template:core.PodTemplateSpec! updateStrategy:extensions/v1beta1.DaemonSetUpdateStrategy minReadySeconds:int templateGeneration:int revisionHistoryLimit:*int
+extensions/v1beta1.DaemonSetStatus currentNumberScheduled:int! numberMisscheduled:int! desiredNumberScheduled:int! numberReady:int! observedGeneration:int updatedNumberScheduled:int numberAvailable:int numberUnavailable:int collisionCount:*int conditions:[]extensions/v1beta1.DaemonSetCondition@type
+extensions/v1beta1.DaemonSetUpdateStrategy type:string rollingUpdate:*extensions/v1beta1.RollingUpdateDaemonSet
+extensions/v1beta1.Deployment kind:string apiVersion:string metadata:meta.ObjectMeta spec:extensions/v1beta1.DeploymentSpec status:extensions/v1beta1.DeploymentStatus
+extensions/v1beta1.DeploymentCondition type:string! status:string! lastUpdateTime:string lastTransitionTime:string reason:string message:string
+extensions/v1beta1.DeploymentSpec replicas:*int selector:*meta.LabelSelector template:core.PodTemplateSpec! strategy:extensions/v1beta1.DeploymentStrategy minReadySeconds:int revisionHistoryLimit:*int paused:bool rollbackTo:*extensions/v1beta1.RollbackConfig progressDeadlineSeconds:*int
+extensions/v1beta1.DeploymentStatus observedGeneration:int replicas:int updatedReplicas:int readyReplicas:int availableReplicas:int unavailableReplicas:int terminatingReplicas:*int conditions:[]extensions/v1beta1.DeploymentCondition@type collisionCount:*int
+extensions/v1beta1.DeploymentStrategy type:string rollingUpdate:*extensions/v1beta1.RollingUpdateDeployment
+extensions/v1beta1.HTTPIngressPath path:string pathType:*string backend:extensions/v1beta1.IngressBackend!
+extensions/v1beta1.HTTPIngressRuleValue paths:[]extensions/v1beta1.HTTPIngressPath!
+extensions/v1beta1.IPBlock cidr:string! except:[]string
+extensions/v1beta1.Ingress kind:string apiVersion:string metadata:meta.ObjectMeta spec:extensions/v1beta1.IngressSpec status:extensions/v1beta1.IngressStatus
+extensions/v1beta1.IngressBackend serviceName:string servicePort:intOrString resource:*core.TypedLocalObjectReference
+extensions/v1beta1.IngressLoadBalancerIngress ip:string hostname:string ports:[]extensions/v1beta1.IngressPortStatus
+extensions/v1beta1.IngressLoadBalancerStatus ingress:[]extensions/v1beta1.IngressLoadBalancerIngress
+extensions/v1beta1.IngressPortStatus port:int! protocol:string! error:*string
+extensions/v1beta1.IngressRule host:string http:*extensions/v1beta1.HTTPIngressRuleValue
+extensions/v1beta1.IngressSpec ingressClassName:*string backend:*extensions/v1beta1.IngressBackend tls:[]extensions/v1beta1.IngressTLS rules:[]extensions/v1beta1.IngressRule
+extensions/v1beta1.IngressStatus loadBalancer:extensions/v1beta1.IngressLoadBalancerStatus
+extensions/v1beta1.IngressTLS hosts:[]string secretName:string
+extensions/v1beta1.NetworkPolicy kind:string apiVersion:string metadata:meta.ObjectMeta spec:extensions/v1beta1.NetworkPolicySpec
+extensions/v1beta1.NetworkPolicyEgressRule ports:[]extensions/v1beta1.NetworkPolicyPort to:[]extensions/v1beta1.NetworkPolicyPeer
+extensions/v1beta1.NetworkPolicyIngressRule ports:[]extensions/v1beta1.NetworkPolicyPort from:[]extensions/v1beta1.NetworkPolicyPeer
+extensions/v1beta1.NetworkPolicyPeer podSelector:*meta.LabelSelector namespaceSelector:*meta.LabelSelector ipBlock:*extensions/v1beta1.IPBlock
+extensions/v1beta1.NetworkPolicyPort protocol:*string port:*intOrString endPort:*int
+extensions/v1beta1.NetworkPolicySpec podSelector:meta.LabelSelector! ingress:[]extensions/v1beta1.NetworkPolicyIngressRule egress:[]extensions/v1beta1.NetworkPolicyEgressRule policyTypes:[]string
+extensions/v1beta1.ReplicaSet kind:string apiVersion:string metadata:meta.ObjectMeta spec:extensions/v1beta1.ReplicaSetSpec status:extensions/v1beta1.ReplicaSetStatus
+extensions/v1beta1.ReplicaSetCondition type:string! status:string! lastTransitionTime:string reason:string message:string
+extensions/v1beta1.ReplicaSetSpec replicas:*int minReadySeconds:int selector:*meta.LabelSelector template:core.PodTemplateSpec
+extensions/v1beta1.ReplicaSetStatus replicas:int! fullyLabeledReplicas:int readyReplicas:int availableReplicas:int terminatingReplicas:*int observedGeneration:int conditions:[]extensions/v1beta1.ReplicaSetCondition@type
+extensions/v1beta1.RollbackConfig revision:int
+extensions/v1beta1.RollingUpdateDaemonSet maxUnavailable:*intOrString maxSurge:*intOrString
+extensions/v1beta1.RollingUpdateDeployment maxUnavailable:*intOrString maxSurge:*intOrString
+extensions/v1beta1.Scale kind:string apiVersion:string metadata:meta.ObjectMeta spec:extensions/v1beta1.ScaleSpec status:extensions/v1beta1.ScaleStatus
+extensions/v1beta1.ScaleSpec replicas:int=0
+extensions/v1beta1.ScaleStatus replicas:int! selector:{}string targetSelector:string
 flowcontrol.ExemptPriorityLevelConfiguration nominalConcurrencyShares:*int lendablePercent:*int
 flowcontrol.FlowDistinguisherMethod type:string!
 flowcontrol.FlowSchema kind:string apiVersion:string metadata:meta.ObjectMeta spec:flowcontrol.FlowSchemaSpec! status:flowcontrol.FlowSchemaStatus
@@ -464,6 +747,93 @@ flowcontrol.ResourcePolicyRule verbs:[]string! apiGroups:[]string! resources:[]s
 flowcontrol.ServiceAccountSubject namespace:string! name:string!
 flowcontrol.Subject kind:string! user:*flowcontrol.UserSubject group:*flowcontrol.GroupSubject serviceAccount:*flowcontrol.ServiceAccountSubject
 flowcontrol.UserSubject name:string!
+flowcontrol/v1beta1.ExemptPriorityLevelConfiguration nominalConcurrencyShares:*int lendablePercent:*int
+flowcontrol/v1beta1.FlowDistinguisherMethod type:string!
+flowcontrol/v1beta1.FlowSchema kind:string apiVersion:string metadata:meta.ObjectMeta spec:flowcontrol/v1beta1.FlowSchemaSpec! status:flowcontrol/v1beta1.FlowSchemaStatus
+flowcontrol/v1beta1.FlowSchemaCondition type:string! status:string lastTransitionTime:string reason:string message:string
+flowcontrol/v1beta1.FlowSchemaSpec priorityLevelConfiguration:flowcontrol/v1beta1.PriorityLevelConfigurationReference! matchingPrecedence:int distinguisherMethod:*flowcontrol/v1beta1.FlowDistinguisherMethod rules:[]flowcontrol/v1beta1.PolicyRulesWithSubjects
+flowcontrol/v1beta1.FlowSchemaStatus conditions:[]flowcontrol/v1beta1.FlowSchemaCondition@type
+flowcontrol/v1beta1.GroupSubject name:string!
+flowcontrol/v1beta1.LimitResponse type:string! queuing:*flowcontrol/v1beta1.QueuingConfiguration
+flowcontrol/v1beta1.LimitedPriorityLevelConfiguration assuredConcurrencyShares:int limitResponse:flowcontrol/v1beta1.LimitResponse! lendablePercent:*int borrowingLimitPercent:*int
+flowcontrol/v1beta1.NonResourcePolicyRule verbs:[]string! nonResourceURLs:[]string!
+flowcontrol/v1beta1.PolicyRulesWithSubjects subjects:[]flowcontrol/v1beta1.Subject! resourceRules:[]flowcontrol/v1beta1.ResourcePolicyRule nonResourceRules:[]flowcontrol/v1beta1.NonResourcePolicyRule
+flowcontrol/v1beta1.PriorityLevelConfiguration kind:string apiVersion:string metadata:meta.ObjectMeta spec:flowcontrol/v1beta1.PriorityLevelConfigurationSpec! status:flowcontrol/v1beta1.PriorityLevelConfigurationStatus
+flowcontrol/v1beta1.PriorityLevelConfigurationCondition type:string! status:string lastTransitionTime:string reason:string message:string
+flowcontrol/v1beta1.PriorityLevelConfigurationReference name:string!
+flowcontrol/v1beta1.PriorityLevelConfigurationSpec type:string! limited:*flowcontrol/v1beta1.LimitedPriorityLevelConfiguration exempt:*flowcontrol/v1beta1.ExemptPriorityLevelConfiguration
+flowcontrol/v1beta1.PriorityLevelConfigurationStatus conditions:[]flowcontrol/v1beta1.PriorityLevelConfigurationCondition@type
+flowcontrol/v1beta1.QueuingConfiguration queues:int handSize:int queueLengthLimit:int
+flowcontrol/v1beta1.ResourcePolicyRule verbs:[]string! apiGroups:[]string! resources:[]string! clusterScope:bool namespaces:[]string
+flowcontrol/v1beta1.ServiceAccountSubject namespace:string! name:string!
+flowcontrol/v1beta1.Subject kind:string! user:*flowcontrol/v1beta1.UserSubject group:*flowcontrol/v1beta1.GroupSubject serviceAccount:*flowcontrol/v1beta1.ServiceAccountSubject
+flowcontrol/v1beta1.UserSubject name:string!
+flowcontrol/v1beta2.ExemptPriorityLevelConfiguration nominalConcurrencyShares:*int lendablePercent:*int
+flowcontrol/v1beta2.FlowDistinguisherMethod type:string!
+flowcontrol/v1beta2.FlowSchema kind:string apiVersion:string metadata:meta.ObjectMeta spec:flowcontrol/v1beta2.FlowSchemaSpec! status:flowcontrol/v1beta2.FlowSchemaStatus
+flowcontrol/v1beta2.FlowSchemaCondition type:string! status:string lastTransitionTime:string reason:string message:string
+flowcontrol/v1beta2.FlowSchemaSpec priorityLevelConfiguration:flowcontrol/v1beta2.PriorityLevelConfigurationReference! matchingPrecedence:int distinguisherMethod:*flowcontrol/v1beta2.FlowDistinguisherMethod rules:[]flowcontrol/v1beta2.PolicyRulesWithSubjects
+flowcontrol/v1beta2.FlowSchemaStatus conditions:[]flowcontrol/v1beta2.FlowSchemaCondition@type
+flowcontrol/v1beta2.GroupSubject name:string!
+flowcontrol/v1beta2.LimitResponse type:string! queuing:*flowcontrol/v1beta2.QueuingConfiguration
+flowcontrol/v1beta2.LimitedPriorityLevelConfiguration assuredConcurrencyShares:int limitResponse:flowcontrol/v1beta2.LimitResponse! lendablePercent:*int borrowingLimitPercent:*int
+flowcontrol/v1beta2.NonResourcePolicyRule verbs:[]string! nonResourceURLs:[]string!
+flowcontrol/v1beta2.PolicyRulesWithSubjects subjects:[]flowcontrol/v1beta2.Subject! resourceRules:[]flowcontrol/v1beta2.ResourcePolicyRule nonResourceRules:[]flowcontrol/v1beta2.NonResourcePolicyRule
+flowcontrol/v1beta2.PriorityLevelConfiguration kind:string apiVersion:string metadata:meta.ObjectMeta spec:flowcontrol/v1beta2.PriorityLevelConfigurationSpec! status:flowcontrol/v1beta2.PriorityLevelConfigurationStatus
+flowcontrol/v1beta2.PriorityLevelConfigurationCondition type:string! status:string lastTransitionTime:string reason:string message:string
+flowcontrol/v1beta2.PriorityLevelConfigurationReference name:string!
+flowcontrol/v1beta2.PriorityLevelConfigurationSpec type:string! limited:*flowcontrol/v1beta2.LimitedPriorityLevelConfiguration exempt:*flowcontrol/v1beta2.ExemptPriorityLevelConfiguration
+flowcontrol/v1beta2.PriorityLevelConfigurationStatus conditions:[]flowcontrol/v1beta2.PriorityLevelConfigurationCondition@type
+flowcontrol/v1beta2.QueuingConfiguration queues:int handSize:int queueLengthLimit:int
+flowcontrol/v1beta2.ResourcePolicyRule verbs:[]string! apiGroups:[]string! resources:[]string! clusterScope:bool namespaces:[]string
+flowcontrol/v1beta2.ServiceAccountSubject namespace:string! name:string!
+flowcontrol/v1beta2.Subject kind:string! user:*flowcontrol/v1beta2.UserSubject group:*flowcontrol/v1beta2.GroupSubject serviceAccount:*flowcontrol/v1beta2.ServiceAccountSubject
+flowcontrol/v1beta2.UserSubject name:string!
+flowcontrol/v1beta3.ExemptPriorityLevelConfiguration nominalConcurrencyShares:*int lendablePercent:*int
+flowcontrol/v1beta3.FlowDistinguisherMethod type:string!
+flowcontrol/v1beta3.FlowSchema kind:string apiVersion:string metadata:meta.ObjectMeta spec:flowcontrol/v1beta3.FlowSchemaSpec! status:flowcontrol/v1beta3.FlowSchemaStatus
+flowcontrol/v1beta3.FlowSchemaCondition type:string! status:string lastTransitionTime:string reason:string message:string
+flowcontrol/v1beta3.FlowSchemaSpec priorityLevelConfiguration:flowcontrol/v1beta3.PriorityLevelConfigurationReference! matchingPrecedence:int distinguisherMethod:*flowcontrol/v1beta3.FlowDistinguisherMethod rules:[]flowcontrol/v1beta3.PolicyRulesWithSubjects
+flowcontrol/v1beta3.FlowSchemaStatus conditions:[]flowcontrol/v1beta3.FlowSchemaCondition@type
+flowcontrol/v1beta3.GroupSubject name:string!
+flowcontrol/v1beta3.LimitResponse type:string! queuing:*flowcontrol/v1beta3.QueuingConfiguration
+flowcontrol/v1beta3.LimitedPriorityLevelConfiguration nominalConcurrencyShares:int limitResponse:flowcontrol/v1beta3.LimitResponse! lendablePercent:*int borrowingLimitPercent:*int
+flowcontrol/v1beta3.NonResourcePolicyRule verbs:[]string! nonResourceURLs:[]string!
+flowcontrol/v1beta3.PolicyRulesWithSubjects subjects:[]flowcontrol/v1beta3.Subject! resourceRules:[]flowcontrol/v1beta3.ResourcePolicyRule nonResourceRules:[]flowcontrol/v1beta3.NonResourcePolicyRule
+flowcontrol/v1beta3.PriorityLevelConfiguration kind:string apiVersion:string metadata:meta.ObjectMeta spec:flowcontrol/v1beta3.PriorityLevelConfigurationSpec! status:flowcontrol/v1beta3.PriorityLevelConfigurationStatus
+flowcontrol/v1beta3.PriorityLevelConfigurationCondition type:string! status:string lastTransitionTime:string reason:string message:string
+flowcontrol/v1beta3.PriorityLevelConfigurationReference name:string!
+flowcontrol/v1beta3.PriorityLevelConfigurationSpec type:string! limited:*flowcontrol/v1beta3.LimitedPriorityLevelConfiguration exempt:*flowcontrol/v1beta3.ExemptPriorityLevelConfiguration
+flowcontrol/v1beta3.PriorityLevelConfigurationStatus conditions:[]flowcontrol/v1beta3.PriorityLevelConfigurationCondition@type
+flowcontrol/v1beta3.QueuingConfiguration queues:int handSize:int queueLengthLimit:int
+flowcontrol/v1beta3.ResourcePolicyRule verbs:[]string! apiGroups:[]string! resources:[]string! clusterScope:bool namespaces:[]string
+flowcontrol/v1beta3.ServiceAccountSubject namespace:string! name:string!
+flowcontrol/v1beta3.Subject kind:string! user:*flowcontrol/v1beta3.UserSubject group:*flowcontrol/v1beta3.GroupSubject serviceAccount:*flowcontrol/v1beta3.ServiceAccountSubject
+flowcontrol/v1beta3.UserSubject name:string!
+kustomize.ConfigMapArgs namespace:string name:string behavior:string literals:[]string files:[]string envs:[]string env:string options:*kustomize.GeneratorOptions
+kustomize.FieldOptions delimiter:string index:int encoding:string create:bool
+kustomize.FieldSelector fieldPath:string
+kustomize.FieldSpec group:string version:string kind:string path:string create:bool
+kustomize.GeneratorOptions labels:{}string annotations:{}string disableNameSuffixHash:bool immutable:bool
+kustomize.HelmChart name:string version:string repo:string releaseName:string namespace:string additionalValuesFiles:[]string valuesFile:string valuesInline:{}any valuesMerge:string includeCRDs:bool skipHooks:bool apiVersions:[]string kubeVersion:string nameTemplate:string skipTests:bool debug:bool devel:bool
+kustomize.HelmChartArgs chartName:string chartVersion:string chartRepoUrl:string chartHome:string chartRepoName:string helmBin:string helmHome:string values:string valuesLocal:{}any valuesMerge:string releaseName:string releaseNamespace:string extraArgs:[]string
+kustomize.HelmGlobals chartHome:string configHome:string
+kustomize.Image name:string newName:string tagSuffix:string newTag:string digest:string
+kustomize.Kustomization kind:string apiVersion:string metadata:*kustomize.ObjectMeta openapi:{}string namePrefix:string nameSuffix:string namespace:string commonLabels:{}string labels:[]kustomize.Label commonAnnotations:{}string patchesStrategicMerge:[]string patchesJson6902:[]kustomize.Patch patches:[]kustomize.Patch images:[]kustomize.Image imageTags:[]kustomize.Image replacements:[]kustomize.ReplacementField replicas:[]kustomize.Replica vars:[]kustomize.Var sortOptions:*kustomize.SortOptions resources:[]string components:[]string crds:[]string bases:[]string configMapGenerator:[]kustomize.ConfigMapArgs secretGenerator:[]kustomize.SecretArgs helmGlobals:*kustomize.HelmGlobals helmCharts:[]kustomize.HelmChart helmChartInflationGenerator:[]kustomize.HelmChartArgs generatorOptions:*kustomize.GeneratorOptions configurations:[]string generators:[]string transformers:[]string validators:[]string buildMetadata:[]string
+kustomize.Label pairs:{}string includeSelectors:bool includeTemplates:bool fields:[]kustomize.FieldSpec
+kustomize.LegacySortOptions orderFirst:[]string! orderLast:[]string!
+kustomize.ObjectMeta name:string namespace:string labels:{}string annotations:{}string
+kustomize.Patch path:string patch:string target:*kustomize.Selector options:*kustomize.PatchArgs
+kustomize.PatchArgs allowNameChange:bool allowKindChange:bool
+kustomize.ReplacementField source:*kustomize.SourceSelector targets:[]kustomize.TargetSelector sourceValue:*string path:string
+kustomize.Replica name:string count:int!
+kustomize.SecretArgs namespace:string name:string behavior:string literals:[]string files:[]string envs:[]string env:string options:*kustomize.GeneratorOptions type:string
+kustomize.Selector group:string version:string kind:string name:string namespace:string annotationSelector:string labelSelector:string
+kustomize.SortOptions order:string legacySortOptions:*kustomize.LegacySortOptions
+kustomize.SourceSelector group:string version:string kind:string name:string namespace:string fieldPath:string options:*kustomize.FieldOptions
+kustomize.Target apiVersion:string group:string version:string kind:string name:string! namespace:string
+kustomize.TargetSelector select:*kustomize.Selector! reject:[]kustomize.Selector fieldPaths:[]string options:*kustomize.FieldOptions
+kustomize.Var name:string! objref:kustomize.Target! fieldref:kustomize.FieldSelector
 meta.Condition type:string! status:string! observedGeneration:int lastTransitionTime:string! reason:string! message:string!
 meta.DeleteOptions kind:string apiVersion:string gracePeriodSeconds:*int preconditions:*meta.Preconditions orphanDependents:*bool propagationPolicy:*string dryRun:[]string ignoreStoreReadErrorWithClusterBreakingPotential:*bool
 meta.FieldSelectorRequirement key:string! operator:string! values:[]string
@@ -504,13 +874,40 @@ networking.ServiceBackendPort name:string number:int
 networking.ServiceCIDR kind:string apiVersion:string metadata:meta.ObjectMeta spec:networking.ServiceCIDRSpec status:networking.ServiceCIDRStatus
 networking.ServiceCIDRSpec cidrs:[]string
 networking.ServiceCIDRStatus conditions:[]meta.Condition@type
+networking/v1beta1.HTTPIngressPath path:string pathType:*string backend:networking/v1beta1.IngressBackend!
+networking/v1beta1.HTTPIngressRuleValue paths:[]networking/v1beta1.HTTPIngressPath!
+networking/v1beta1.IPAddress kind:string apiVersion:string metadata:meta.ObjectMeta spec:networking/v1beta1.IPAddressSpec!
+networking/v1beta1.IPAddressSpec parentRef:*networking/v1beta1.ParentReference!
+networking/v1beta1.Ingress kind:string apiVersion:string metadata:meta.ObjectMeta spec:networking/v1beta1.IngressSpec status:networking/v1beta1.IngressStatus
+networking/v1beta1.IngressBackend serviceName:string servicePort:intOrString resource:*core.TypedLocalObjectReference
+networking/v1beta1.IngressClass kind:string apiVersion:string metadata:meta.ObjectMeta spec:networking/v1beta1.IngressClassSpec
+networking/v1beta1.IngressClassParametersReference apiGroup:*string kind:string! name:string! scope:*string! namespace:*string
+networking/v1beta1.IngressClassSpec controller:string parameters:*networking/v1beta1.IngressClassParametersReference
+networking/v1beta1.IngressLoadBalancerIngress ip:string hostname:string ports:[]networking/v1beta1.IngressPortStatus
+networking/v1beta1.IngressLoadBalancerStatus ingress:[]networking/v1beta1.IngressLoadBalancerIngress
+networking/v1beta1.IngressPortStatus port:int! protocol:string! error:*string
+networking/v1beta1.IngressRule host:string http:*networking/v1beta1.HTTPIngressRuleValue
+networking/v1beta1.IngressSpec ingressClassName:*string backend:*networking/v1beta1.IngressBackend tls:[]networking/v1beta1.IngressTLS rules:[]networking/v1beta1.IngressRule
+networking/v1beta1.IngressStatus loadBalancer:networking/v1beta1.IngressLoadBalancerStatus
+networking/v1beta1.IngressTLS hosts:[]string secretName:string
+networking/v1beta1.ParentReference group:string resource:string! namespace:string name:string!
+networking/v1beta1.ServiceCIDR kind:string apiVersion:string metadata:meta.ObjectMeta spec:networking/v1beta1.ServiceCIDRSpec status:networking/v1beta1.ServiceCIDRStatus
+networking/v1beta1.ServiceCIDRSpec cidrs:[]string
+networking/v1beta1.ServiceCIDRStatus conditions:[]meta.Condition@type
 node.Overhead podFixed:{}quantity
 node.RuntimeClass kind:string apiVersion:string metadata:meta.ObjectMeta handler:string! overhead:*node.Overhead scheduling:*node.Scheduling
 node.Scheduling nodeSelector:{}string tolerations:[]core.Toleration
+node/v1beta1.Overhead podFixed:{}quantity
+node/v1beta1.RuntimeClass kind:string apiVersion:string metadata:meta.ObjectMeta handler:string! overhead:*node/v1beta1.Overhead scheduling:*node/v1beta1.Scheduling
+node/v1beta1.Scheduling nodeSelector:{}string tolerations:[]core.Toleration
 policy.Eviction kind:string apiVersion:string metadata:meta.ObjectMeta deleteOptions:*meta.DeleteOptions
 policy.PodDisruptionBudget kind:string apiVersion:string metadata:meta.ObjectMeta spec:policy.PodDisruptionBudgetSpec status:policy.PodDisruptionBudgetStatus
 policy.PodDisruptionBudgetSpec minAvailable:*intOrString selector:*meta.LabelSelector maxUnavailable:*intOrString unhealthyPodEvictionPolicy:*string
 policy.PodDisruptionBudgetStatus observedGeneration:int disruptedPods:{}string disruptionsAllowed:int currentHealthy:int desiredHealthy:int expectedPods:int conditions:[]meta.Condition@type
+policy/v1beta1.Eviction kind:string apiVersion:string metadata:meta.ObjectMeta deleteOptions:*meta.DeleteOptions
+policy/v1beta1.PodDisruptionBudget kind:string apiVersion:string metadata:meta.ObjectMeta spec:policy/v1beta1.PodDisruptionBudgetSpec status:policy/v1beta1.PodDisruptionBudgetStatus
+policy/v1beta1.PodDisruptionBudgetSpec minAvailable:*intOrString selector:*meta.LabelSelector maxUnavailable:*intOrString unhealthyPodEvictionPolicy:*string
+policy/v1beta1.PodDisruptionBudgetStatus observedGeneration:int disruptedPods:{}string disruptionsAllowed:int currentHealthy:int desiredHealthy:int expectedPods:int conditions:[]meta.Condition@type
 rbac.AggregationRule clusterRoleSelectors:[]meta.LabelSelector
 rbac.ClusterRole kind:string apiVersion:string metadata:meta.ObjectMeta rules:[]rbac.PolicyRule aggregationRule:*rbac.AggregationRule
 rbac.ClusterRoleBinding kind:string apiVersion:string metadata:meta.ObjectMeta subjects:[]rbac.Subject roleRef:rbac.RoleRef!
@@ -519,6 +916,14 @@ rbac.Role kind:string apiVersion:string metadata:meta.ObjectMeta rules:[]rbac.Po
 rbac.RoleBinding kind:string apiVersion:string metadata:meta.ObjectMeta subjects:[]rbac.Subject roleRef:rbac.RoleRef!
 rbac.RoleRef apiGroup:string kind:string! name:string!
 rbac.Subject kind:string! apiGroup:string name:string! namespace:string
+rbac/v1beta1.AggregationRule clusterRoleSelectors:[]meta.LabelSelector
+rbac/v1beta1.ClusterRole kind:string apiVersion:string metadata:meta.ObjectMeta rules:[]rbac/v1beta1.PolicyRule aggregationRule:*rbac/v1beta1.AggregationRule
+rbac/v1beta1.ClusterRoleBinding kind:string apiVersion:string metadata:meta.ObjectMeta subjects:[]rbac/v1beta1.Subject roleRef:rbac/v1beta1.RoleRef!
+rbac/v1beta1.PolicyRule verbs:[]string! apiGroups:[]string resources:[]string resourceNames:[]string nonResourceURLs:[]string
+rbac/v1beta1.Role kind:string apiVersion:string metadata:meta.ObjectMeta rules:[]rbac/v1beta1.PolicyRule
+rbac/v1beta1.RoleBinding kind:string apiVersion:string metadata:meta.ObjectMeta subjects:[]rbac/v1beta1.Subject roleRef:rbac/v1beta1.RoleRef!
+rbac/v1beta1.RoleRef apiGroup:string kind:string! name:string!
+rbac/v1beta1.Subject kind:string! apiGroup:string name:string! namespace:string
 resource.AllocatedDeviceStatus driver:string! pool:string! device:string! shareID:*string conditions:[]meta.Condition@type data:*any networkData:*resource.NetworkDeviceData
 resource.AllocationResult devices:resource.DeviceAllocationResult nodeSelector:*core.NodeSelector allocationTimestamp:*string
 resource.CELDeviceSelector expression:string!
@@ -565,6 +970,94 @@ resource.ResourceClaimTemplateSpec metadata:meta.ObjectMeta spec:resource.Resour
 resource.ResourcePool name:string! generation:int! resourceSliceCount:int!
 resource.ResourceSlice kind:string apiVersion:string metadata:meta.ObjectMeta spec:resource.ResourceSliceSpec!
 resource.ResourceSliceSpec driver:string! pool:resource.ResourcePool! nodeName:*string nodeSelector:*core.NodeSelector allNodes:*bool devices:[]resource.Device perDeviceNodeSelection:*bool sharedCounters:[]resource.CounterSet partitionTypeAttribute:*string skipNodeOperations:[]string
+resource/v1beta1.AllocatedDeviceStatus driver:string! pool:string! device:string! shareID:*string conditions:[]meta.Condition@type data:*any networkData:*resource/v1beta1.NetworkDeviceData
+resource/v1beta1.AllocationResult devices:resource/v1beta1.DeviceAllocationResult nodeSelector:*core.NodeSelector allocationTimestamp:*string
+resource/v1beta1.BasicDevice attributes:{}resource/v1beta1.DeviceAttribute capacity:{}resource/v1beta1.DeviceCapacity consumesCounters:[]resource/v1beta1.DeviceCounterConsumption nodeName:*string nodeSelector:*core.NodeSelector allNodes:*bool taints:[]resource/v1beta1.DeviceTaint bindsToNode:*bool bindingConditions:[]string bindingFailureConditions:[]string allowMultipleAllocations:*bool nodeAllocatableResources:{}resource/v1beta1.NodeAllocatableResource
+resource/v1beta1.CELDeviceSelector expression:string!
+resource/v1beta1.CapacityRequestPolicy default:*quantity validValues:[]quantity validRange:*resource/v1beta1.CapacityRequestPolicyRange
+resource/v1beta1.CapacityRequestPolicyRange min:*quantity! max:*quantity step:*quantity
+resource/v1beta1.CapacityRequirements requests:{}quantity
+resource/v1beta1.Counter value:quantity!
+resource/v1beta1.CounterSet name:string! counters:{}resource/v1beta1.Counter!
+resource/v1beta1.Device name:string! basic:*resource/v1beta1.BasicDevice
+resource/v1beta1.DeviceAllocationConfiguration source:string! requests:[]string opaque:*resource/v1beta1.OpaqueDeviceConfiguration
+resource/v1beta1.DeviceAllocationResult results:[]resource/v1beta1.DeviceRequestAllocationResult config:[]resource/v1beta1.DeviceAllocationConfiguration
+resource/v1beta1.DeviceAttribute int:*int bool:*bool string:*string version:*string ints:[]int bools:[]bool strings:[]string versions:[]string
+resource/v1beta1.DeviceCapacity value:quantity! requestPolicy:*resource/v1beta1.CapacityRequestPolicy
+resource/v1beta1.DeviceClaim requests:[]resource/v1beta1.DeviceRequest constraints:[]resource/v1beta1.DeviceConstraint config:[]resource/v1beta1.DeviceClaimConfiguration
+resource/v1beta1.DeviceClaimConfiguration requests:[]string opaque:*resource/v1beta1.OpaqueDeviceConfiguration
+resource/v1beta1.DeviceClass kind:string apiVersion:string metadata:meta.ObjectMeta spec:resource/v1beta1.DeviceClassSpec
+resource/v1beta1.DeviceClassConfiguration opaque:*resource/v1beta1.OpaqueDeviceConfiguration
+resource/v1beta1.DeviceClassSpec selectors:[]resource/v1beta1.DeviceSelector config:[]resource/v1beta1.DeviceClassConfiguration extendedResourceName:*string
+resource/v1beta1.DeviceConstraint requests:[]string matchAttribute:*string distinctAttribute:*string
+resource/v1beta1.DeviceCounterConsumption counterSet:string! counters:{}resource/v1beta1.Counter! compatibilityGroups:[]string
+resource/v1beta1.DeviceDerivedAttribute name:string! expression:string!
+resource/v1beta1.DeviceRequest name:string! deviceClassName:string selectors:[]resource/v1beta1.DeviceSelector allocationMode:string count:int adminAccess:*bool firstAvailable:[]resource/v1beta1.DeviceSubRequest tolerations:[]resource/v1beta1.DeviceToleration capacity:*resource/v1beta1.CapacityRequirements derivedAttributes:[]resource/v1beta1.DeviceDerivedAttribute
+resource/v1beta1.DeviceRequestAllocationResult request:string! driver:string! pool:string! device:string! adminAccess:*bool tolerations:[]resource/v1beta1.DeviceToleration bindingConditions:[]string bindingFailureConditions:[]string shareID:*string consumedCapacity:{}quantity skipNodeOperations:[]string
+resource/v1beta1.DeviceSelector cel:*resource/v1beta1.CELDeviceSelector
+resource/v1beta1.DeviceSubRequest name:string! deviceClassName:string! selectors:[]resource/v1beta1.DeviceSelector allocationMode:string count:int tolerations:[]resource/v1beta1.DeviceToleration capacity:*resource/v1beta1.CapacityRequirements derivedAttributes:[]resource/v1beta1.DeviceDerivedAttribute
+resource/v1beta1.DeviceTaint key:string! value:string effect:string! timeAdded:*string
+resource/v1beta1.DeviceToleration key:string operator:string=Equal value:string effect:string tolerationSeconds:*int
+resource/v1beta1.NetworkDeviceData interfaceName:string ips:[]string hardwareAddress:string
+resource/v1beta1.NodeAllocatableMapping capacityKey:*string capacityMultiplier:*quantity deviceMultiplier:*quantity
+resource/v1beta1.NodeAllocatableOverhead perPod:*quantity perContainer:*quantity
+resource/v1beta1.NodeAllocatableResource mapping:*resource/v1beta1.NodeAllocatableMapping overhead:*resource/v1beta1.NodeAllocatableOverhead
+resource/v1beta1.OpaqueDeviceConfiguration driver:string! parameters:any!
+resource/v1beta1.ResourceClaim kind:string apiVersion:string metadata:meta.ObjectMeta spec:resource/v1beta1.ResourceClaimSpec status:resource/v1beta1.ResourceClaimStatus
+resource/v1beta1.ResourceClaimConsumerReference apiGroup:string resource:string! name:string! uid:string!
+resource/v1beta1.ResourceClaimSpec devices:resource/v1beta1.DeviceClaim
+resource/v1beta1.ResourceClaimStatus allocation:*resource/v1beta1.AllocationResult reservedFor:[]resource/v1beta1.ResourceClaimConsumerReference@uid devices:[]resource/v1beta1.AllocatedDeviceStatus@driver,device,pool,shareID
+resource/v1beta1.ResourceClaimTemplate kind:string apiVersion:string metadata:meta.ObjectMeta spec:resource/v1beta1.ResourceClaimTemplateSpec
+resource/v1beta1.ResourceClaimTemplateSpec metadata:meta.ObjectMeta spec:resource/v1beta1.ResourceClaimSpec
+resource/v1beta1.ResourcePool name:string! generation:int! resourceSliceCount:int!
+resource/v1beta1.ResourceSlice kind:string apiVersion:string metadata:meta.ObjectMeta spec:resource/v1beta1.ResourceSliceSpec!
+resource/v1beta1.ResourceSliceSpec driver:string! pool:resource/v1beta1.ResourcePool! nodeName:string nodeSelector:*core.NodeSelector allNodes:bool devices:[]resource/v1beta1.Device perDeviceNodeSelection:*bool sharedCounters:[]resource/v1beta1.CounterSet partitionTypeAttribute:*string skipNodeOperations:[]string
+resource/v1beta2.AllocatedDeviceStatus driver:string! pool:string! device:string! shareID:*string conditions:[]meta.Condition@type data:*any networkData:*resource/v1beta2.NetworkDeviceData
+resource/v1beta2.AllocationResult devices:resource/v1beta2.DeviceAllocationResult nodeSelector:*core.NodeSelector allocationTimestamp:*string
+resource/v1beta2.CELDeviceSelector expression:string!
+resource/v1beta2.CapacityRequestPolicy default:*quantity validValues:[]quantity validRange:*resource/v1beta2.CapacityRequestPolicyRange
+resource/v1beta2.CapacityRequestPolicyRange min:*quantity! max:*quantity step:*quantity
+resource/v1beta2.CapacityRequirements requests:{}quantity
+resource/v1beta2.Counter value:quantity!
+resource/v1beta2.CounterSet name:string! counters:{}resource/v1beta2.Counter!
+resource/v1beta2.Device name:string! attributes:{}resource/v1beta2.DeviceAttribute capacity:{}resource/v1beta2.DeviceCapacity consumesCounters:[]resource/v1beta2.DeviceCounterConsumption nodeName:*string nodeSelector:*core.NodeSelector allNodes:*bool taints:[]resource/v1beta2.DeviceTaint bindsToNode:*bool bindingConditions:[]string bindingFailureConditions:[]string allowMultipleAllocations:*bool nodeAllocatableResources:{}resource/v1beta2.NodeAllocatableResource
+resource/v1beta2.DeviceAllocationConfiguration source:string! requests:[]string opaque:*resource/v1beta2.OpaqueDeviceConfiguration
+resource/v1beta2.DeviceAllocationResult results:[]resource/v1beta2.DeviceRequestAllocationResult config:[]resource/v1beta2.DeviceAllocationConfiguration
+resource/v1beta2.DeviceAttribute int:*int bool:*bool string:*string version:*string ints:[]int bools:[]bool strings:[]string versions:[]string
+resource/v1beta2.DeviceCapacity value:quantity! requestPolicy:*resource/v1beta2.CapacityRequestPolicy
+resource/v1beta2.DeviceClaim requests:[]resource/v1beta2.DeviceRequest constraints:[]resource/v1beta2.DeviceConstraint config:[]resource/v1beta2.DeviceClaimConfiguration
+resource/v1beta2.DeviceClaimConfiguration requests:[]string opaque:*resource/v1beta2.OpaqueDeviceConfiguration
+resource/v1beta2.DeviceClass kind:string apiVersion:string metadata:meta.ObjectMeta spec:resource/v1beta2.DeviceClassSpec
+resource/v1beta2.DeviceClassConfiguration opaque:*resource/v1beta2.OpaqueDeviceConfiguration
+resource/v1beta2.DeviceClassSpec selectors:[]resource/v1beta2.DeviceSelector config:[]resource/v1beta2.DeviceClassConfiguration extendedResourceName:*string
+resource/v1beta2.DeviceConstraint requests:[]string matchAttribute:*string distinctAttribute:*string
+resource/v1beta2.DeviceCounterConsumption counterSet:string! counters:{}resource/v1beta2.Counter! compatibilityGroups:[]string
+resource/v1beta2.DeviceDerivedAttribute name:string! expression:string!
+resource/v1beta2.DeviceRequest name:string! exactly:*resource/v1beta2.ExactDeviceRequest firstAvailable:[]resource/v1beta2.DeviceSubRequest
+resource/v1beta2.DeviceRequestAllocationResult request:string! driver:string! pool:string! device:string! adminAccess:*bool tolerations:[]resource/v1beta2.DeviceToleration bindingConditions:[]string bindingFailureConditions:[]string shareID:*string consumedCapacity:{}quantity skipNodeOperations:[]string
+resource/v1beta2.DeviceSelector cel:*resource/v1beta2.CELDeviceSelector
+resource/v1beta2.DeviceSubRequest name:string! deviceClassName:string! selectors:[]resource/v1beta2.DeviceSelector allocationMode:string count:int tolerations:[]resource/v1beta2.DeviceToleration capacity:*resource/v1beta2.CapacityRequirements derivedAttributes:[]resource/v1beta2.DeviceDerivedAttribute
+resource/v1beta2.DeviceTaint key:string! value:string effect:string! timeAdded:*string
+resource/v1beta2.DeviceTaintRule kind:string apiVersion:string metadata:meta.ObjectMeta spec:resource/v1beta2.DeviceTaintRuleSpec! status:resource/v1beta2.DeviceTaintRuleStatus
+resource/v1beta2.DeviceTaintRuleSpec deviceSelector:*resource/v1beta2.DeviceTaintSelector taint:resource/v1beta2.DeviceTaint!
+resource/v1beta2.DeviceTaintRuleStatus conditions:[]meta.Condition@type
+resource/v1beta2.DeviceTaintSelector driver:*string pool:*string device:*string
+resource/v1beta2.DeviceToleration key:string operator:string=Equal value:string effect:string tolerationSeconds:*int
+resource/v1beta2.ExactDeviceRequest deviceClassName:string! selectors:[]resource/v1beta2.DeviceSelector allocationMode:string count:int adminAccess:*bool tolerations:[]resource/v1beta2.DeviceToleration capacity:*resource/v1beta2.CapacityRequirements derivedAttributes:[]resource/v1beta2.DeviceDerivedAttribute
+resource/v1beta2.NetworkDeviceData interfaceName:string ips:[]string hardwareAddress:string
+resource/v1beta2.NodeAllocatableMapping capacityKey:*string capacityMultiplier:*quantity deviceMultiplier:*quantity
+resource/v1beta2.NodeAllocatableOverhead perPod:*quantity perContainer:*quantity
+resource/v1beta2.NodeAllocatableResource mapping:*resource/v1beta2.NodeAllocatableMapping overhead:*resource/v1beta2.NodeAllocatableOverhead
+resource/v1beta2.OpaqueDeviceConfiguration driver:string! parameters:any!
+resource/v1beta2.ResourceClaim kind:string apiVersion:string metadata:meta.ObjectMeta spec:resource/v1beta2.ResourceClaimSpec status:resource/v1beta2.ResourceClaimStatus
+resource/v1beta2.ResourceClaimConsumerReference apiGroup:string resource:string! name:string! uid:string!
+resource/v1beta2.ResourceClaimSpec devices:resource/v1beta2.DeviceClaim
+resource/v1beta2.ResourceClaimStatus allocation:*resource/v1beta2.AllocationResult reservedFor:[]resource/v1beta2.ResourceClaimConsumerReference@uid devices:[]resource/v1beta2.AllocatedDeviceStatus@driver,device,pool,shareID
+resource/v1beta2.ResourceClaimTemplate kind:string apiVersion:string metadata:meta.ObjectMeta spec:resource/v1beta2.ResourceClaimTemplateSpec
+resource/v1beta2.ResourceClaimTemplateSpec metadata:meta.ObjectMeta spec:resource/v1beta2.ResourceClaimSpec
+resource/v1beta2.ResourcePool name:string! generation:int! resourceSliceCount:int!
+resource/v1beta2.ResourceSlice kind:string apiVersion:string metadata:meta.ObjectMeta spec:resource/v1beta2.ResourceSliceSpec!
+resource/v1beta2.ResourceSliceSpec driver:string! pool:resource/v1beta2.ResourcePool! nodeName:*string nodeSelector:*core.NodeSelector allNodes:*bool devices:[]resource/v1beta2.Device perDeviceNodeSelection:*bool sharedCounters:[]resource/v1beta2.CounterSet partitionTypeAttribute:*string skipNodeOperations:[]string
 scheduling.PriorityClass kind:string apiVersion:string metadata:meta.ObjectMeta value:int globalDefault:bool description:string preemptionPolicy:*string
 scheduling/v1alpha3.TopologyConstraint key:string!
 scheduling/v1alpha3.WorkloadPodGroupAllDisruptionMode
@@ -575,6 +1068,7 @@ scheduling/v1alpha3.WorkloadPodGroupResourceClaim name:string! resourceClaimName
 scheduling/v1alpha3.WorkloadPodGroupSchedulingConstraints topology:[]scheduling/v1alpha3.TopologyConstraint
 scheduling/v1alpha3.WorkloadPodGroupSchedulingPolicy basic:*scheduling/v1alpha3.WorkloadPodGroupBasicSchedulingPolicy gang:*scheduling/v1alpha3.WorkloadPodGroupGangSchedulingPolicy
 scheduling/v1alpha3.WorkloadPodGroupSingleDisruptionMode
+scheduling/v1beta1.PriorityClass kind:string apiVersion:string metadata:meta.ObjectMeta value:int globalDefault:bool description:string preemptionPolicy:*string
 storage.CSIDriver kind:string apiVersion:string metadata:meta.ObjectMeta spec:storage.CSIDriverSpec!
 storage.CSIDriverSpec attachRequired:*bool podInfoOnMount:*bool volumeLifecycleModes:[]string storageCapacity:*bool fsGroupPolicy:*string tokenRequests:[]storage.TokenRequest requiresRepublish:*bool seLinuxMount:*bool nodeAllocatableUpdatePeriodSeconds:*int serviceAccountTokenInSecrets:*bool preventPodSchedulingIfMissing:*bool
 storage.CSINode kind:string apiVersion:string metadata:meta.ObjectMeta spec:storage.CSINodeSpec! status:storage.CSINodeStatus
@@ -593,7 +1087,28 @@ storage.VolumeAttachmentStatus attached:bool! attachmentMetadata:{}string attach
 storage.VolumeAttributesClass kind:string apiVersion:string metadata:meta.ObjectMeta driverName:string! parameters:{}string
 storage.VolumeError time:string message:string errorCode:*int
 storage.VolumeNodeResources count:*int
+storage/v1beta1.CSIDriver kind:string apiVersion:string metadata:meta.ObjectMeta spec:storage/v1beta1.CSIDriverSpec!
+storage/v1beta1.CSIDriverSpec attachRequired:*bool podInfoOnMount:*bool volumeLifecycleModes:[]string storageCapacity:*bool fsGroupPolicy:*string tokenRequests:[]storage/v1beta1.TokenRequest requiresRepublish:*bool seLinuxMount:*bool nodeAllocatableUpdatePeriodSeconds:*int serviceAccountTokenInSecrets:*bool preventPodSchedulingIfMissing:*bool
+storage/v1beta1.CSINode kind:string apiVersion:string metadata:meta.ObjectMeta spec:storage/v1beta1.CSINodeSpec! status:storage/v1beta1.CSINodeStatus
+storage/v1beta1.CSINodeDriver name:string! nodeID:string! topologyKeys:[]string allocatable:*storage/v1beta1.VolumeNodeResources
+storage/v1beta1.CSINodeSpec drivers:[]storage/v1beta1.CSINodeDriver@name
+storage/v1beta1.CSINodeStatus storageHealth:[]storage/v1beta1.StorageHealth@name
+storage/v1beta1.CSIStorageCapacity kind:string apiVersion:string metadata:meta.ObjectMeta nodeTopology:*meta.LabelSelector storageClassName:string! capacity:*quantity maximumVolumeSize:*quantity
+storage/v1beta1.StorageClass kind:string apiVersion:string metadata:meta.ObjectMeta provisioner:string! parameters:{}string reclaimPolicy:*string mountOptions:[]string allowVolumeExpansion:*bool volumeBindingMode:*string allowedTopologies:[]core.TopologySelectorTerm
+storage/v1beta1.StorageHealth name:string! healthConditions:[]storage/v1beta1.StorageHealthCondition
+storage/v1beta1.StorageHealthCondition status:string! reason:string! message:string accessMode:*string volumeMode:*string lastTransitionTime:string
+storage/v1beta1.TokenRequest audience:string! expirationSeconds:*int
+storage/v1beta1.VolumeAttachment kind:string apiVersion:string metadata:meta.ObjectMeta spec:storage/v1beta1.VolumeAttachmentSpec! status:storage/v1beta1.VolumeAttachmentStatus
+storage/v1beta1.VolumeAttachmentSource persistentVolumeName:*string inlineVolumeSpec:*core.PersistentVolumeSpec
+storage/v1beta1.VolumeAttachmentSpec attacher:string! source:storage/v1beta1.VolumeAttachmentSource! nodeName:string!
+storage/v1beta1.VolumeAttachmentStatus attached:bool! attachmentMetadata:{}string attachError:*storage/v1beta1.VolumeError detachError:*storage/v1beta1.VolumeError
+storage/v1beta1.VolumeAttributesClass kind:string apiVersion:string metadata:meta.ObjectMeta driverName:string! parameters:{}string
+storage/v1beta1.VolumeError time:string message:string errorCode:*int
+storage/v1beta1.VolumeNodeResources count:*int
 storagemigration.StorageVersionMigration kind:string apiVersion:string metadata:meta.ObjectMeta spec:storagemigration.StorageVersionMigrationSpec status:storagemigration.StorageVersionMigrationStatus
 storagemigration.StorageVersionMigrationSpec resource:meta.GroupResource!
 storagemigration.StorageVersionMigrationStatus conditions:[]meta.Condition@type resourceVersion:string
+storagemigration/v1beta1.StorageVersionMigration kind:string apiVersion:string metadata:meta.ObjectMeta spec:storagemigration/v1beta1.StorageVersionMigrationSpec status:storagemigration/v1beta1.StorageVersionMigrationStatus
+storagemigration/v1beta1.StorageVersionMigrationSpec resource:meta.GroupResource!
+storagemigration/v1beta1.StorageVersionMigrationStatus conditions:[]meta.Condition@type resourceVersion:string
 `

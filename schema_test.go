@@ -2,6 +2,7 @@ package upsert_test
 
 import (
 	"errors"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -234,5 +235,20 @@ func TestDefaults(t *testing.T) {
 		{"exact that replaces", `{path: l, exact: true, onMatch: replace, values: [{name: a}]}`, `l: [{name: a, port: 1}]`, `l: [{name: a}]`, nil},
 		{"exact by a mergeKey", `{path: l, exact: true, onMatch: keep, mergeKey: k, values: [{k: 2}, {k: 3}, {k: 1}]}`,
 			`l: [{k: 1, a: 1}, {k: 2, a: 2}, {k: 4}]`, `l: [{k: 2, a: 2}, {k: 3}, {k: 1, a: 1}]`, nil},
+	})
+}
+
+func TestMoreKinds(t *testing.T) {
+	const cronJob = `{apiVersion: batch/v1beta1, kind: CronJob, spec: {jobTemplate: {spec: {template: {spec: {containers: [{name: a}]}}}}}}`
+	const ingress = `{apiVersion: extensions/v1beta1, kind: Ingress, spec: {rules: [{http: {paths: [{path: /, backend: {serviceName: %s}}]}}]}}`
+	runEdits(t, []edit{
+		{"a Component", `{path: resource, values: [a]}`, `{apiVersion: kustomize.config.k8s.io/v1alpha1, kind: Component}`, "did you mean resources", upsert.ErrNotFound},
+		{"a kustomization without its apiVersion", `{path: images, values: [{name: a, newTag: 2}]}`, `{kind: Kustomization}`, `write "2"`, upsert.ErrWrongType},
+		{"a CRD", `{path: spec.names.shortName, values: [a]}`, `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition}`, "shortNames", upsert.ErrNotFound},
+		{"an APIService", `{path: metadata.finalizer, values: [a]}`, `{apiVersion: apiregistration.k8s.io/v1, kind: APIService}`, "finalizers", upsert.ErrNotFound},
+		{"a beta version", `{path: "$podSpec.containers[*].arg", values: [a]}`, cronJob, "did you mean args", upsert.ErrNotFound},
+		{"a beta version that is gone", `{path: spec.metric, values: [a]}`, `{apiVersion: autoscaling/v2beta2, kind: HorizontalPodAutoscaler}`, "metrics", upsert.ErrNotFound},
+		{"a beta version has its own fields, and the stable keys", `{path: "spec.rules[0].http.paths", values: [{path: /, backend: {serviceName: b}}]}`,
+			fmt.Sprintf(ingress, "a"), fmt.Sprintf(ingress, "b"), nil},
 	})
 }

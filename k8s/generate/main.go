@@ -16,7 +16,10 @@ import (
 	"strings"
 )
 
-const apiModule = "k8s.io/api"
+const (
+	apiModule      = "k8s.io/api"
+	kustomizeTypes = "sigs.k8s.io/kustomize/api/types"
+)
 
 func main() {
 	if len(os.Args) != 2 {
@@ -47,28 +50,61 @@ type table struct {
 	types    map[string]string     // The fields of each object type, by its name.
 }
 
-// addKinds adds every kind of every stable API version, and returns a line for each.
+// otherPackages have kinds that are not in k8s.io/api.
+var otherPackages = []string{
+	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1",
+	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1beta1",
+	"k8s.io/kube-aggregator/pkg/apis/apiregistration/v1",
+	"k8s.io/kube-aggregator/pkg/apis/apiregistration/v1beta1",
+}
+
+// addKinds adds every stable kind and its beta versions, and returns a line for each.
 func (t *table) addKinds() (lines []string) {
 	root := goList("-m", "-f", "{{.Dir}}", apiModule)
-	folders, err := filepath.Glob(filepath.Join(root, "*", "v[0-9]"))
+	folders, err := filepath.Glob(filepath.Join(root, "*", "v[0-9]*"))
 	check(err)
+	var packages []string
 	for _, folder := range folders {
-		version := filepath.Base(folder)
-		pkg := t.load(path.Join(apiModule, filepath.Base(filepath.Dir(folder)), version))
-		for _, name := range slices.Sorted(maps.Keys(pkg.types)) {
-			if pkg.types[name].isKind() {
-				lines = append(lines, path.Join(pkg.group, version)+" "+t.named(pkg, name)+"\n")
+		if group := filepath.Base(filepath.Dir(folder)); group != "testdata" {
+			packages = append(packages, path.Join(apiModule, group, filepath.Base(folder)))
+		}
+	}
+	packages = append(packages, otherPackages...)
+
+	isStable := map[string]bool{}
+	for _, wantsBeta := range []bool{false, true} {
+		for _, importPath := range packages {
+			version := path.Base(importPath)
+			if strings.Contains(version, "alpha") || strings.Contains(version, "beta") != wantsBeta {
+				continue
+			}
+			pkg := t.load(importPath)
+			for _, name := range slices.Sorted(maps.Keys(pkg.types)) {
+				if pkg.types[name].isKind() && (!wantsBeta || isStable[name]) {
+					isStable[name] = true
+					lines = append(lines, path.Join(pkg.group, version)+" "+t.named(pkg, name)+"\n")
+				}
 			}
 		}
 	}
-	return lines
+	return append(lines, t.addKustomization()...)
+}
+
+// addKustomization adds the type of kustomize's own file.
+func (t *table) addKustomization() (lines []string) {
+	name := t.named(t.load(kustomizeTypes), "Kustomization")
+	return []string{
+		"kustomize.config.k8s.io/v1beta1 " + name + "\n",
+		"kustomize.config.k8s.io/v1alpha1 " + name + " Component\n",
+	}
 }
 
 // scalars are the types that JSON does not show as an object of their Go fields.
 var scalars = map[string]string{
-	"string": "string", "bool": "bool", "int": "int", "int32": "int", "int64": "int",
+	"string": "string", "bool": "bool", "int": "int", "int32": "int", "int64": "int", "float64": "number",
 	"Time": "string", "MicroTime": "string", "Duration": "string",
 	"IntOrString": "intOrString", "Quantity": "quantity", "RawExtension": "any", "FieldsV1": "any",
+	"JSON": "any", "JSONSchemaPropsOrArray": "any", "JSONSchemaPropsOrBool": "any", "JSONSchemaPropsOrStringArray": "any",
 }
 
 // spell returns the table's notation for a type, and adds the object types that it names.
@@ -76,6 +112,8 @@ func (t *table) spell(in declaration, expr ast.Expr) string {
 	switch e := expr.(type) {
 	case *ast.StarExpr:
 		return t.spell(in, e.X)
+	case *ast.InterfaceType:
+		return "any"
 	case *ast.MapType:
 		return "{}" + t.spell(in, e.Value)
 	case *ast.ArrayType:
@@ -98,7 +136,10 @@ func (t *table) named(pkg *goPackage, name string) string {
 	if _, isStruct := d.expr.(*ast.StructType); !isStruct {
 		return t.spell(d, d.expr)
 	}
-	prefix := strings.TrimPrefix(strings.TrimPrefix(pkg.path, apiModule+"/"), "k8s.io/apimachinery/pkg/apis/")
+	prefix := path.Join(path.Base(path.Dir(pkg.path)), path.Base(pkg.path))
+	if strings.HasPrefix(pkg.path, "sigs.k8s.io/kustomize/") {
+		prefix = "kustomize"
+	}
 	name = strings.TrimSuffix(prefix, "/v1") + "." + name
 	if _, seen := t.types[name]; !seen {
 		t.types[name] = "" // A type may contain itself.
@@ -109,12 +150,22 @@ func (t *table) named(pkg *goPackage, name string) string {
 
 // fields spells the fields of a struct, with those of inlined structs among them.
 func (t *table) fields(d declaration) (text string) {
+	if _, isStruct := d.expr.(*ast.StructType); !isStruct { // It is another name for one.
+		pkg, name := t.resolve(d, d.expr)
+		return t.fields(pkg.types[name])
+	}
 	for _, f := range d.expr.(*ast.StructType).Fields.List {
 		var tag string
 		if f.Tag != nil {
 			tag = reflect.StructTag(strings.Trim(f.Tag.Value, "`")).Get("json")
 		}
 		name, options, _ := strings.Cut(tag, ",")
+		if name == "-" || len(f.Names) > 0 && !f.Names[0].IsExported() {
+			continue
+		}
+		if name == "" && len(f.Names) > 0 {
+			name = strings.ToLower(f.Names[0].Name[:1]) + f.Names[0].Name[1:]
+		}
 		if name == "" {
 			pkg, inlined := t.resolve(d, f.Type)
 			text += t.fields(pkg.types[inlined])
