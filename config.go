@@ -27,8 +27,8 @@ import (
 //	    path: spec.template.spec.containers[0].args
 //	    values: [--debug]
 //
-// An operation's other fields are exclude, remove, mergeKey, onMatch, byFlag, exact, allowDuplicates,
-// required, before and after, which each stand for the [Option] of that name, and position, which
+// An operation's other fields are exclude, remove, mergeKey, onMatch, newFields, byFlag, exact,
+// allowDuplicates, required, before and after, which each stand for the [Option] of that name, and position, which
 // is start ([AtStart]) or end. Only spec is read, and an unknown field anywhere in it is an [*Error].
 func FromConfig(config *yaml.RNode) (*Upsert, error) {
 	var c configReader
@@ -217,6 +217,17 @@ func (c *configReader) list(name string, v view) (elements []view) {
 	return elements
 }
 
+// names reads one name, or a list of them.
+func (c *configReader) names(name string, v view) (names []string) {
+	if v.shape() == scalarShape {
+		return []string{v.node.Value}
+	}
+	for _, item := range c.list(name, v) {
+		names = append(names, c.text(name, item))
+	}
+	return names
+}
+
 func (c *configReader) object(name string, v view, valid []string) []mapField {
 	if !c.has(name, v, mappingShape) {
 		return nil
@@ -274,6 +285,7 @@ var operationFields = []operationField{
 		},
 		write: func(op *operation) (*yaml.Node, error) { return stringIf(op.edit.onMatch != "", op.edit.onMatch), nil },
 	},
+	{name: "newFields", read: readNewFields, write: writeNewFields},
 	switchField("byFlag", ByFlag(), func(op *operation) bool { return op.edit.byFlag }),
 	switchField("exact", Exact(), func(op *operation) bool { return op.edit.exact }),
 	switchField("allowDuplicates", AllowDuplicates(), func(op *operation) bool { return op.edit.allowDuplicates }),
@@ -344,14 +356,22 @@ func valuesField(name string, option func(...*yaml.Node) Option, get func(*editO
 }
 
 func readMergeKey(c *configReader, name string, v view) []Option {
-	if v.shape() == scalarShape {
-		return []Option{MergeKey(v.node.Value)}
+	return []Option{MergeKey(c.names(name, v)...)}
+}
+
+func readNewFields(c *configReader, name string, v view) []Option {
+	return []Option{NewFields(c.names(name, v)...)}
+}
+
+func writeNewFields(op *operation) (*yaml.Node, error) {
+	if op.edit.newFields == nil {
+		return nil, nil
 	}
-	var names []string
-	for _, item := range c.list(name, v) {
-		names = append(names, c.text(name, item))
+	out := newList()
+	for _, name := range op.edit.newFields {
+		out.Content = append(out.Content, newString(name, 0))
 	}
-	return []Option{MergeKey(names...)}
+	return out, nil
 }
 
 func writeMergeKey(op *operation) (*yaml.Node, error) {

@@ -156,7 +156,7 @@ var codecs = map[string]struct {
 func TestMarshalling(t *testing.T) {
 	const text = `{"edits":{"operations":[` +
 		`{"target":{"kind":"A","labelSelector":"a"},"exclude":[{"name":"b"}],"path":"l","values":[{"a.b":"on","b,c":[1,1.5,null,true]}],` +
-		`"remove":[],"mergeKey":["[\"a.b\"]","m.k"],"onMatch":"keep","required":true,"before":{"a":"1"}},` +
+		`"remove":[],"mergeKey":["[\"a.b\"]","m.k"],"onMatch":"keep","newFields":["later"],"required":true,"before":{"a":"1"}},` +
 		`{"path":"args","values":["--a"],"byFlag":true,"position":"end"},` +
 		`{"path":"m","values":["010"],"exact":true},` +
 		`{"path":"o","values":["a"],"allowDuplicates":true,"after":"b"}]},"only":{"name":"web-.*"}}`

@@ -22,6 +22,7 @@ type editOptions struct {
 	byFlag          bool
 	allowDuplicates bool
 	exact           bool
+	newFields       []string
 
 	position  Position   // Empty if it is not given.
 	neighbour *yaml.Node // The pattern of Before or After.
@@ -126,16 +127,16 @@ const (
 
 // compileEdit checks the values and patterns against the type of a list, and prepares them for it.
 func compileEdit(o editOptions, t typing) (e *listEdit, err error) {
-	o.values, err = conformer{}.elements(o.values, t, "values", o.mergeKey != nil)
+	o.values, err = conformer{newFields: o.newFields}.elements(o.values, t, "values", o.mergeKey != nil)
 	if err != nil {
 		return nil, err
 	}
-	o.remove, err = conformer{patterns: true}.elements(o.remove, t, "remove", false)
+	o.remove, err = conformer{patterns: true, newFields: o.newFields}.elements(o.remove, t, "remove", false)
 	if err != nil {
 		return nil, err
 	}
 	if o.neighbour != nil {
-		o.neighbour, err = conformer{patterns: true}.element(o.neighbour, t, false)
+		o.neighbour, err = conformer{patterns: true, newFields: o.newFields}.element(o.neighbour, t, false)
 		if err != nil {
 			return nil, within(string(o.position), err)
 		}

@@ -104,6 +104,12 @@ func MergeKey(fields ...string) Option {
 	})
 }
 
+// NewFields takes the named fields on trust, wherever they stand in a value, a pattern or the path.
+// It is for a Kubernetes, or a CRD, that is newer than the types that the library has.
+func NewFields(names ...string) Option {
+	return optionFunc(func(s *settings) error { s.edit.newFields = append(s.edit.newFields, names...); return nil })
+}
+
 // OnMatch chooses what happens to an element that is already there.
 func OnMatch(strategy Strategy) Option {
 	return optionFunc(func(s *settings) error {

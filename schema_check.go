@@ -242,23 +242,27 @@ func sharedHostPorts(r *reader, podSpec view) (count int) {
 	return count
 }
 
-// unknownField refuses a field that the object type t lacks. The root is the type of the resource.
-func (t *schemaType) unknownField(name string, root *schemaType) error {
+// unknownField refuses a field that the object type t lacks. The root is the type of the resource, or nil.
+// The way to take the field on trust is offered only if it does not look like a slip.
+func (t *schemaType) unknownField(name string, root *schemaType, trust string) error {
 	if hint := t.object.hints[name]; hint != "" {
 		return refuse(ErrNotFound, "%s has no field %q; %s", t.shortName(), name, hint)
 	}
 	var advice []string
-	if nearest := t.nearestField(name); nearest != "" {
+	nearest := t.nearestField(name)
+	if nearest != "" {
 		advice = append(advice, "did you mean "+nearest+"?")
 	}
 	if path := root.findField(name); path != "" {
 		advice = append(advice, fmt.Sprintf("%s has it at %s.", root.shortName(), path))
 	}
 	if advice == nil {
-		advice = []string{"fix the path, or narrow the target."}
+		advice = []string{"fix its name, or narrow the target."}
 	}
-	return refuse(ErrNotFound, "%s has no field %q; %s For a field that is newer than this library, write [%[2]q]",
-		t.shortName(), name, strings.Join(advice, " "))
+	if nearest == "" {
+		advice = append(advice, "For a field that is newer than this library, "+trust)
+	}
+	return refuse(ErrNotFound, "%s has no field %q; %s", t.shortName(), name, strings.Join(advice, " "))
 }
 
 // nearestField returns the field that name is most likely a misspelling of, or "".

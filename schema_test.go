@@ -118,7 +118,7 @@ func TestTypes(t *testing.T) {
 	const fieldRef = "env: [{name: A, valueFrom: {fieldRef: {apiVersion: v1, fieldPath: p}}}]"
 	runEdits(t, []edit{
 		{"a field that is there is trusted", `{path: spec.later, values: [a]}`, pod("later: null"), pod("later: [a]"), nil},
-		{"so is one in a value", merge("later: 1"), app(""), app("later: 1"), nil},
+		{"so is one that newFields names", `{path: spec.containers, newFields: [later], values: [{name: app, later: 1}]}`, app(""), app("later: 1"), nil},
 		{"a scalar field, even for a removal", `{path: "spec.containers[0].imagePullPolicy", remove: [a]}`, app(""), `a string|only lists`, upsert.ErrWrongType},
 		{"a scalar in every element", `{path: "spec.containers[*].image", values: [a]}`, app("image: b"), `kustomize patch`, upsert.ErrWrongType},
 		{"a nested element without its key", merge("ports: [{name: a}]"), app(""), `ports: elements[0]|containerPort|!mergeKey`, upsert.ErrWrongType},

@@ -250,8 +250,9 @@ func findJSONField(t reflect.Type, key string) (best jsonField, found bool) {
 // convert and, in a built-in kind, refuses what Kubernetes would reject.
 type conformer struct {
 	// patterns is set for values that describe elements, and so need not be whole.
-	patterns bool
-	nested   bool // It is inside a value, where a mergeKey does not reach.
+	patterns  bool
+	nested    bool     // It is inside a value, where a mergeKey does not reach.
+	newFields []string // The fields that are taken on trust.
 }
 
 // elements conforms the elements of a list of the typing t, which messages call name.
@@ -323,6 +324,9 @@ func (c conformer) object(value *yaml.Node, t typing) (*yaml.Node, error) {
 	var content []*yaml.Node
 	for i := 1; i < len(value.Content); i += 2 {
 		key := value.Content[i-1]
+		if t.lacks(key.Value) && !slices.Contains(c.newFields, key.Value) {
+			return nil, t.typ.unknownField(key.Value, nil, fmt.Sprintf("add newFields: [%s]", key.Value))
+		}
 		child, err := c.value(value.Content[i], t.field(key.Value))
 		if err != nil {
 			return nil, within(key.Value, err)

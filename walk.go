@@ -265,8 +265,8 @@ func (w *walker) intoField(at *place, out *yaml.Node, f *mapField, s *step, rest
 	if edited == nil && err == nil {
 		return out, nil
 	}
-	if f.source == absent && !s.trusted && at.lacks(f.name) {
-		return nil, at.typ.unknownField(f.name, w.rootType)
+	if f.source == absent && at.lacks(f.name) && !w.trusts(f.name, s.trusted) {
+		return nil, w.unknownField(at.typing, f.name)
 	}
 	if err != nil {
 		return nil, err
@@ -393,12 +393,21 @@ func (w *walker) checkFilterKey(t typing, p *predicate) error {
 		if t.typ.is(listType) {
 			t.typ = t.typ.element
 		}
-		if t.lacks(name) && !p.trusted {
-			return t.typ.unknownField(name, w.rootType)
+		if t.lacks(name) && !w.trusts(name, p.trusted) {
+			return w.unknownField(t, name)
 		}
 		t = t.field(name)
 	}
 	return nil
+}
+
+// trusts reports whether the user vouches for a field, by quoting it or with NewFields.
+func (w *walker) trusts(name string, quoted bool) bool {
+	return quoted || slices.Contains(w.op.edit.newFields, name)
+}
+
+func (w *walker) unknownField(t typing, name string) error {
+	return t.typ.unknownField(name, w.rootType, fmt.Sprintf("write [%q]", name))
 }
 
 // intoNewElement walks into the element that a ? describes, and adds it if a list in it changes.
@@ -436,12 +445,14 @@ func (w *walker) intoNewElement(at *place, s *step, rest []*step) (*yaml.Node, e
 // checkNewElement holds what a ? adds to a built-in list to the rules for a value.
 func (w *walker) checkNewElement(t typing, f condition, described, edited *yaml.Node) error {
 	element := typing{t.typ.element, true}
+	var checked conformer
 	for i := range f {
 		if err := w.checkFilterKey(element, &f[i]); err != nil {
 			return err
 		}
+		checked.newFields = append(checked.newFields, f[i].key...)
 	}
-	if _, err := (conformer{}).value(described, element); err != nil {
+	if _, err := checked.value(described, element); err != nil {
 		return within("the element that ? adds", err)
 	}
 	if name, missing := t.typ.missingKey(edited); missing {
