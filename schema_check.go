@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 )
@@ -295,6 +296,47 @@ func editDistance(a, b string) int {
 		}
 	}
 	return row[len(b)]
+}
+
+// checkNotNear refuses a new list or mapping beside one that has nearly the same name. Where no type
+// says which fields there are, that is the only sign of a slip.
+func checkNotNear(r *reader, object view, name string, shape nodeShape) error {
+	if object.shape() != mappingShape || !shape.isCollection() {
+		return nil
+	}
+	for _, f := range r.resolveFields(object) {
+		if f.value.shape() == shape && isNear(name, f.name) {
+			return refuse(ErrAmbiguous, "%q would be created beside %q; did you mean that one? If not, write [%[1]q]", name, f.name)
+		}
+	}
+	return nil
+}
+
+var withoutSeparators = strings.NewReplacer("_", "", "-", "")
+
+// isNear reports whether two names differ only in case, _ and -, by two swapped letters, or by one
+// letter more or less. Another letter, as in site-a and site-b, is how people name different things.
+func isNear(a, b string) bool {
+	a, b = strings.ToLower(a), strings.ToLower(b)
+	if withoutSeparators.Replace(a) == withoutSeparators.Replace(b) {
+		return true
+	}
+	short, long := []rune(a), []rune(b)
+	if len(short) > len(long) {
+		short, long = long, short
+	}
+	for len(short) > 0 && short[0] == long[0] {
+		short, long = short[1:], long[1:]
+	}
+	switch {
+	case !unicode.IsLetter(long[0]):
+		return false
+	case len(long) == len(short)+1:
+		return slices.Equal(short, long[1:])
+	case len(long) == len(short) && len(long) > 1:
+		return unicode.IsLetter(short[0]) && short[0] == long[1] && short[1] == long[0] && slices.Equal(short[2:], long[2:])
+	}
+	return false
 }
 
 // findField returns the shortest path to a field of this name, outside the status, or "".

@@ -252,3 +252,13 @@ func TestMoreKinds(t *testing.T) {
 			fmt.Sprintf(ingress, "a"), fmt.Sprintf(ingress, "b"), nil},
 	})
 }
+
+func TestNearNames(t *testing.T) {
+	for name, near := range map[string]bool{
+		"runArgs": true, "run-args": true, "run_arg": true, "run_argss": true, "run_agrs": true, "un_args": true,
+		"run_argz": false, "run_args2": false, "run_ar": false, `["run_arg"]`: false,
+	} {
+		_, err := apply(t, must(upsert.New(name, upsert.Values("a"))), parse(t, "run_args: []"), true)
+		same(t, "whether "+name+" is refused", near, err != nil)
+	}
+}

@@ -271,6 +271,11 @@ func (w *walker) intoField(at *place, out *yaml.Node, f *mapField, s *step, rest
 	if err != nil {
 		return nil, err
 	}
+	if f.source == absent && at.typ.field(f.name) == nil && !w.trusts(f.name, s.trusted) {
+		if err := checkNotNear(w.reader, at.view, f.name, shapeOf(edited)); err != nil {
+			return nil, err
+		}
+	}
 	if !wasSet {
 		if rival, found := at.typ.rivalIn(w.reader, at.view, f.name); found {
 			return nil, refuse(ErrAmbiguous, "Kubernetes does not allow %s beside %s; narrow the path with [?(@.%[1]s)], "+
