@@ -30,7 +30,7 @@ func editList(r *reader, at place, edit *listEdit, log *[]Change) (*yaml.Node, e
 		return nil, err
 	}
 	if !edit.options.exact {
-		if err := checkPolicy(&at, lengthBefore, len(l.at.elements())); err != nil {
+		if err := checkAbsence(&at, lengthBefore, len(l.at.elements())); err != nil {
 			return nil, err
 		}
 	}
@@ -173,16 +173,25 @@ func (l *listEditor) checkShape() error {
 	return nil
 }
 
-// checkPolicy refuses to turn around the meaning of a NetworkPolicy's rule.
-func checkPolicy(at *place, lengthBefore, lengthAfter int) error {
+// checkAbsence refuses to empty a list, or to give it its first element, if its absence means something.
+// Without its last resourceNames, a rule grants every Secret.
+func checkAbsence(at *place, lengthBefore, lengthAfter int) error {
+	traits, name := at.typ.traits(), "field"
+	if len(at.path) > 0 {
+		name = at.path[len(at.path)-1].name
+	}
 	switch {
-	case !at.typ.traits().emptyIsAll:
+	case traits.absence == "":
 	case lengthBefore > 0 && lengthAfter == 0:
-		return refuse(ErrAmbiguous, "an empty list here allows everything; remove the whole rule, "+
-			"or give this list exact: true and no values if you mean that")
-	case lengthBefore == 0 && lengthAfter > 0 && !at.created:
-		return refuse(ErrAmbiguous, "an empty list here allows everything, so a first element would narrow the rule; "+
-			"add a new rule, or give this list exact: true if you mean that")
+		return refuse(ErrAmbiguous, "an empty list here %s; skip it with a filter such as [?(@.%s==\"other\")], remove the whole element, "+
+			"or give this list exact: true and no values if you mean that", traits.absence, name)
+	case lengthBefore == 0 && lengthAfter > 0 && !at.created && !traits.firstIsMeant:
+		effect := "take the place of that"
+		if traits.absence == policyList.absence {
+			effect = "narrow the rule"
+		}
+		return refuse(ErrAmbiguous, "an empty list here %s, so a first element would %s; "+
+			"skip such lists with [?(@.%s)], or give this list exact: true if you mean that", traits.absence, effect, name)
 	}
 	return nil
 }

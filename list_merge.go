@@ -59,7 +59,7 @@ func (m merger) mergeFields(at place, p *patch) (out *yaml.Node, err error) {
 	for _, name := range p.deleted {
 		if f := m.reader.field(at.view, name); f.source != absent {
 			child := at.intoField(&f)
-			if err := checkPolicy(&child, len(child.elements()), 0); err != nil {
+			if err := checkAbsence(&child, len(child.elements()), 0); err != nil {
 				return nil, child.locate(m.reader, err)
 			}
 			gone = append(gone, name)
@@ -163,7 +163,7 @@ func (m merger) mergeList(at place, p *patch) (*yaml.Node, error) {
 	at.typing = at.ofList()
 	values := p.value.Content
 	if len(at.elements()) == 0 {
-		if err := checkPolicy(&at, 0, len(values)); err != nil {
+		if err := checkAbsence(&at, 0, len(values)); err != nil {
 			return nil, err
 		}
 		return m.replace(at, p.value)

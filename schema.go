@@ -326,6 +326,7 @@ var guessedLists = func() map[string]func() *schemaType {
 			for _, owner := range slices.Backward(owners) {
 				guess := *typeOf(owner).child(name)
 				guess.list.alternative = first
+				guess.list.absence = "" // That is too much to tell from a name such as items.
 				first = &guess
 			}
 			return first

@@ -179,7 +179,7 @@ func (t *schemaType) rivalIn(r *reader, object view, name string) (rival string,
 // and that the element lacks.
 func (t *schemaType) missingKey(element *yaml.Node) (name string, missing bool) {
 	for _, path := range t.list.key {
-		if t.element.fieldAt(path).required && !isSet(valueAt(element, path...)) {
+		if f := t.element.fieldAt(path); f.required && f.defaults == nil && !isSet(valueAt(element, path...)) {
 			return strings.Join(path, "."), true
 		}
 	}

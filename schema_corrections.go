@@ -12,7 +12,12 @@ type listTraits struct {
 	converts    bool       // Scalar values are converted to the element type.
 	merge       listMerge  // What merging does with such a list inside an element.
 	expands     bool       // An element's value may refer to earlier ones as $(NAME).
-	emptyIsAll  bool       // An empty list allows everything.
+
+	// absence says what it means if the list is absent or empty, where that is not "none". Then neither
+	// its first element nor the loss of its last does what it seems to.
+	absence string
+	// firstIsMeant is set if a first element is the usual way to narrow what an absent list allows.
+	firstIsMeant bool
 
 	alternative *schemaType // For a list that is known by its name: the next type to try.
 }
@@ -49,7 +54,11 @@ type fieldText struct{ field, text string }
 var (
 	argumentList = listTraits{converts: true, merge: mergeArguments}
 	commandList  = listTraits{converts: true, merge: mergeWhole}
-	policyList   = listTraits{emptyIsAll: true}
+	policyList   = listTraits{absence: "allows everything"}
+	keyItems     = listTraits{key: keyOf("path"), absence: "mounts every key"}
+	allRequests  = listTraits{absence: "stands for all requests"}
+	restriction  = listTraits{absence: "allows everything", firstIsMeant: true}
+	nodeTerm     = listTraits{absence: "may match no node at all", firstIsMeant: true}
 	keyedByName  = listTraits{key: keyOf("name")}
 	keyedByPath  = listTraits{key: keyOf("path")}
 	tolerations  = listTraits{key: keyOf("key", "operator", "value", "effect")}
@@ -72,12 +81,12 @@ var listCorrections = map[string]listTraits{
 	"core.PodSpec tolerations":                   tolerations,
 	"node.Scheduling tolerations":                tolerations,
 
-	"core.ConfigMapProjection items":     keyedByPath,
-	"core.ConfigMapVolumeSource items":   keyedByPath,
+	"core.ConfigMapProjection items":     keyItems,
+	"core.ConfigMapVolumeSource items":   keyItems,
 	"core.DownwardAPIProjection items":   keyedByPath,
 	"core.DownwardAPIVolumeSource items": keyedByPath,
-	"core.SecretProjection items":        keyedByPath,
-	"core.SecretVolumeSource items":      keyedByPath,
+	"core.SecretProjection items":        keyItems,
+	"core.SecretVolumeSource items":      keyItems,
 
 	"apps.StatefulSetSpec volumeClaimTemplates":  {key: keyOf("metadata.name")},
 	"core.PersistentVolumeClaimSpec accessModes": {merge: mergeSuperset},
@@ -95,6 +104,42 @@ var listCorrections = map[string]listTraits{
 	"networking.NetworkPolicyEgressRule to":     policyList,
 	"networking.NetworkPolicyIngressRule from":  policyList,
 	"networking.NetworkPolicyIngressRule ports": policyList,
+
+	"admissionregistration.MatchResources resourceRules":          policyList,
+	"admissionregistration.NamedRuleWithOperations resourceNames": policyList,
+	"authentication.TokenRequestSpec audiences":                   {absence: "stands for the API server"},
+	"authentication.TokenReviewSpec audiences":                    {absence: "stands for the API server"},
+	"autoscaling/v2.HPAScalingRules policies":                     {absence: "stands for the default policies"},
+	"autoscaling/v2.HorizontalPodAutoscalerSpec metrics":          {absence: "stands for a target of 80% CPU"},
+	"core.NodeSelectorTerm matchExpressions":                      nodeTerm,
+	"core.PodAffinityTerm namespaces":                             {absence: "stands for the pod's own namespace"},
+	"core.ResourceQuotaSpec scopes":                               {absence: "puts every object under the quota", firstIsMeant: true},
+	"core.ServiceSpec loadBalancerSourceRanges":                   restriction,
+	"core.TopologySelectorTerm matchLabelExpressions":             {key: keyOf("key"), absence: nodeTerm.absence, firstIsMeant: true},
+	"networking.NetworkPolicySpec policyTypes":                    {absence: "stands for Ingress, and for Egress if there are such rules"},
+	"rbac.PolicyRule resourceNames":                               policyList,
+	"resource.DeviceAllocationConfiguration requests":             allRequests,
+	"resource.DeviceClaimConfiguration requests":                  allRequests,
+	"resource.DeviceConstraint requests":                          allRequests,
+	"storage.CSIDriverSpec volumeLifecycleModes":                  {absence: "stands for Persistent"},
+	"storage.StorageClass allowedTopologies":                      policyList,
+
+	// Validation refuses two elements with one of these keys.
+	"admissionregistration.MutatingAdmissionPolicySpec variables":          keyedByName,
+	"admissionregistration.ValidatingAdmissionPolicySpec auditAnnotations": {key: keyOf("key")},
+	"apiextensions.CustomResourceDefinitionSpec versions":                  keyedByName,
+	"core.LimitRangeSpec limits":                                           {key: keyOf("type")},
+	"core.NodeSpec taints":                                                 {key: keyOf("key", "effect")},
+	"discovery.EndpointHints forNodes":                                     keyedByName,
+	"discovery.EndpointHints forZones":                                     keyedByName,
+	"resource.Device consumesCounters":                                     {key: keyOf("counterSet")},
+	"resource.DeviceClaim requests":                                        keyedByName,
+	"resource.DeviceRequest firstAvailable":                                keyedByName,
+	"resource.DeviceSubRequest derivedAttributes":                          keyedByName,
+	"resource.ExactDeviceRequest derivedAttributes":                        keyedByName,
+	"resource.ResourceSliceSpec devices":                                   keyedByName,
+	"resource.ResourceSliceSpec sharedCounters":                            keyedByName,
+	"storage.CSIDriverSpec tokenRequests":                                  {key: keyOf("audience")},
 }
 
 const volumeSources = `awsElasticBlockStore azureDisk azureFile cephfs cinder configMap csi downwardAPI
@@ -299,6 +344,7 @@ var defaultCorrections = map[string]string{
 	"storage.CSIDriverSpec seLinuxMount":                  "false",
 	"storage.CSIDriverSpec storageCapacity":               "false",
 	"storage.CSIDriverSpec volumeLifecycleModes":          `["Persistent"]`,
+	"storage.TokenRequest audience":                       "",
 	"storage.StorageClass reclaimPolicy":                  "Delete",
 	"storage.StorageClass volumeBindingMode":              "Immediate",
 }

@@ -262,3 +262,23 @@ func TestNearNames(t *testing.T) {
 		same(t, "whether "+name+" is refused", near, err != nil)
 	}
 }
+
+func TestAbsenceAndValidationKeys(t *testing.T) {
+	const (
+		policy  = `{apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, spec: {%s}}`
+		service = `{apiVersion: v1, kind: Service, spec: {%s}}`
+		limits  = `{apiVersion: v1, kind: LimitRange, spec: {limits: [{type: Pod, max: {cpu: %d}}]}}`
+	)
+	runEdits(t, []edit{
+		{"a first policy type", `{path: spec.policyTypes, values: [Egress]}`, fmt.Sprintf(policy, "podSelector: {}"), "[?(@.policyTypes)]|exact", upsert.ErrAmbiguous},
+		{"the filter that is offered", `{path: "spec[?(@.policyTypes)].policyTypes", values: [Egress]}`, fmt.Sprintf(policy, ""), fmt.Sprintf(policy, ""), nil},
+		{"exact, which is offered", `{path: spec.policyTypes, exact: true, values: [Egress]}`, fmt.Sprintf(policy, ""), fmt.Sprintf(policy, "policyTypes: [Egress]"), nil},
+		{"the last source range", `{path: spec.loadBalancerSourceRanges, remove: [a]}`, fmt.Sprintf(service, "loadBalancerSourceRanges: [a]"), "allows everything", upsert.ErrAmbiguous},
+		{"a first metric", `{path: spec.metrics, values: [{type: Pods}]}`, `{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler}`, "80%", upsert.ErrAmbiguous},
+		{"items of something else", `{path: items, values: [a]}`, `{kind: A}`, `{kind: A, items: [a]}`, nil},
+		{"limits", `{path: spec.limits, values: [{type: Pod, max: {cpu: 2}}]}`, fmt.Sprintf(limits, 1), fmt.Sprintf(limits, 2), nil},
+		{"taints", `{path: spec.taints, values: [{key: a, effect: NoSchedule, value: c}]}`,
+			`{apiVersion: v1, kind: Node, spec: {taints: [{key: a, effect: NoSchedule, value: b}]}}`,
+			`{apiVersion: v1, kind: Node, spec: {taints: [{key: a, effect: NoSchedule, value: c}]}}`, nil},
+	})
+}

@@ -268,18 +268,18 @@ func (w *walker) intoField(at *place, out *yaml.Node, f *mapField, s *step, rest
 	if f.source == absent && at.lacks(f.name) && !w.trusts(f.name, s.trusted) {
 		return nil, w.unknownField(at.typing, f.name)
 	}
+	if !wasSet {
+		if rival, found := at.typ.rivalIn(w.reader, at.view, f.name); found {
+			return nil, refuse(ErrAmbiguous, "Kubernetes does not allow %s beside %s; narrow the path with [?(@.%[1]s)], "+
+				"or upsert the whole element, which drops %[2]s", f.name, rival)
+		}
+	}
 	if err != nil {
 		return nil, err
 	}
 	if f.source == absent && at.typ.field(f.name) == nil && !w.trusts(f.name, s.trusted) {
 		if err := checkNotNear(w.reader, at.view, f.name, shapeOf(edited)); err != nil {
 			return nil, err
-		}
-	}
-	if !wasSet {
-		if rival, found := at.typ.rivalIn(w.reader, at.view, f.name); found {
-			return nil, refuse(ErrAmbiguous, "Kubernetes does not allow %s beside %s; narrow the path with [?(@.%[1]s)], "+
-				"or upsert the whole element, which drops %[2]s", f.name, rival)
 		}
 	}
 	out, err = at.setField(out, f, edited)
@@ -437,7 +437,7 @@ func (w *walker) intoNewElement(at *place, s *step, rest []*step) (*yaml.Node, e
 			return nil, err
 		}
 	}
-	if err := checkPolicy(at, len(at.elements()), len(at.elements())+1); err != nil {
+	if err := checkAbsence(at, len(at.elements()), len(at.elements())+1); err != nil {
 		return nil, err
 	}
 	// The entries from that position on are about to move down by one.
