@@ -372,8 +372,6 @@ func sameWord(a, b *yaml.Node) bool { return textOf(a) == textOf(b) }
 
 // In an env list, $(NAME) sees only the variables before it.
 
-func elementName(r *reader, element view) string { return textOf(r.lookup(element, "name").node) }
-
 func variableValue(r *reader, element view) string { return textOf(r.lookup(element, "value").node) }
 
 // references lists the names that text refers to. As in Kubernetes, $$ is a plain dollar sign.

@@ -101,9 +101,10 @@ func (m merger) onlyDefaults(at *place, names []string) bool {
 func (m merger) editField(at *place, out *yaml.Node, name string, edit func(place) (*yaml.Node, error)) (*yaml.Node, error) {
 	f := m.reader.field(at.view, name)
 	child := at.intoField(&f)
+	before := at.snapshot(&f)
 	edited, err := edit(child)
 	if edited != nil && err == nil {
-		out, err = at.setField(out, &f, edited)
+		out, err = at.setField(m.reader, out, &f, before, edited)
 	}
 	return out, child.locate(m.reader, err)
 }

@@ -148,6 +148,8 @@ func valueAt(value *yaml.Node, names ...string) *yaml.Node {
 	return r.lookup(r.open(value), names...).node
 }
 
+func elementName(r *reader, element view) string { return textOf(r.lookup(element, "name").node) }
+
 // holdsOnly reports whether some nodes have the wanted shape, and all others are null.
 func holdsOnly(nodes []*yaml.Node, want nodeShape) (found bool) {
 	for _, n := range nodes {

@@ -220,6 +220,67 @@ func exceedsLimits(r *reader, resources view) bool {
 	})
 }
 
+// checksChanges reports whether checkChange has anything to look at.
+func (t *schemaType) checksChanges() bool {
+	return t != nil && (t.object.sharedNames != nil || t.object.namedIfSeveral+t.object.hiding.field+t.object.decidesDefault.field != "")
+}
+
+// checkChange refuses a change of one field of an object, for what it does together with the others.
+func (t *schemaType) checkChange(r *reader, object view, name string, before, after view) error {
+	if !t.checksChanges() {
+		return nil
+	}
+	switch traits := &t.object; {
+	case slices.Contains(traits.sharedNames, name):
+		return checkSharedNames(r, object, traits.sharedNames, name, before, after)
+	case name == traits.namedIfSeveral:
+		if len(after.elements()) > 1 && countNamed(r, after, "") > 0 && (len(after.elements()) > len(before.elements()) || countNamed(r, before, "") == 0) {
+			return refuse(ErrAmbiguous, "Kubernetes needs a name on each of several %s, and one has none; "+
+				"give it one, in an earlier operation if it is already there", name)
+		}
+	case name == traits.hiding.field && after.shape() == mappingShape:
+		for _, f := range r.fields(after) {
+			if r.lookup(before, f.name).node == nil && r.lookup(object, traits.hiding.other, f.name).node != nil {
+				return refuse(ErrAmbiguous, "%s has this key too, and a new one here would hide all of its text; "+
+					"edit it there, with .base64() after the key", traits.hiding.other)
+			}
+		}
+	case name == traits.decidesDefault.field:
+		if len(before.elements()) > 0 && len(after.elements()) == 0 && !isSet(r.lookup(object, traits.decidesDefault.other).node) {
+			return refuse(ErrAmbiguous, "without %[1]s, an empty list here allows everything; "+
+				"first write out %[1]s with exact: true", traits.decidesDefault.other)
+		}
+	}
+	return nil
+}
+
+// checkSharedNames refuses a new name in one of some lists, if another of them has it.
+func checkSharedNames(r *reader, object view, lists []string, changed string, before, after view) error {
+	for _, other := range lists {
+		if other == changed {
+			continue
+		}
+		others := r.lookup(object, other)
+		for i := range others.elements() {
+			name := elementName(r, r.element(others, i))
+			if name != "" && countNamed(r, after, name) > countNamed(r, before, name) {
+				return refuse(ErrAmbiguous, "%s already has one of this name, which Kubernetes refuses; "+
+					"choose another name, or remove that one in an earlier operation", other)
+			}
+		}
+	}
+	return nil
+}
+
+func countNamed(r *reader, list view, name string) (count int) {
+	for i := range list.elements() {
+		if elementName(r, r.element(list, i)) == name {
+			count++
+		}
+	}
+	return count
+}
+
 // sharedHostPorts counts the ports of a pod spec that take a port of the host that another has taken.
 func sharedHostPorts(r *reader, podSpec view) (count int) {
 	onHost := canonical(r.lookup(podSpec, "hostNetwork").node) == "true"

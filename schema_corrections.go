@@ -45,11 +45,21 @@ type objectTraits struct {
 	withinLimits bool
 	// ownsHostPorts is set if no two ports under "containers" may take the same port of the host.
 	ownsHostPorts bool
+	// sharedNames is the lists among which no name may occur twice.
+	sharedNames []string
+	// namedIfSeveral is a list whose elements all need a name if there is more than one.
+	namedIfSeveral string
+	// hiding is a map whose keys take the place of those of another map.
+	hiding fieldPair
+	// decidesDefault is a list on which the default of another field depends.
+	decidesDefault fieldPair
 	// hints is the advice for a field that the object lacks, where there is a usual reason.
 	hints map[string]string
 }
 
 type fieldText struct{ field, text string }
+
+type fieldPair struct{ field, other string }
 
 var (
 	argumentList = listTraits{converts: true, merge: mergeArguments}
@@ -161,7 +171,10 @@ var objectCorrections = map[string]objectTraits{
 	"core.FlockerVolumeSource":   {oneOf: "datasetName datasetUUID"},
 	"core.LifecycleHandler":      {oneOf: "exec httpGet tcpSocket sleep"},
 	"core.PodResourceClaim":      {oneOf: "resourceClaimName resourceClaimTemplateName"},
-	"core.PodSpec":               {ownsHostPorts: true},
+	"core.PodSpec":               {ownsHostPorts: true, sharedNames: []string{"containers", "initContainers", "ephemeralContainers"}},
+	"core.EndpointSubset":        {namedIfSeveral: "ports"},
+	"core.Secret":                {hiding: fieldPair{"stringData", "data"}},
+	"core.ServiceSpec":           {namedIfSeveral: "ports"},
 	"core.Probe":                 {oneOf: "exec httpGet tcpSocket grpc"},
 	"core.ResourceRequirements":  {withinLimits: true},
 	"core.SeccompProfile":        localProfile,
@@ -195,6 +208,7 @@ var objectCorrections = map[string]objectTraits{
 	}},
 	"networking.IngressBackend":      {oneOf: "service resource"},
 	"networking.NetworkPolicyPeer":   {oneOf: "ipBlock podSelector+namespaceSelector"},
+	"networking.NetworkPolicySpec":   {decidesDefault: fieldPair{"egress", "policyTypes"}},
 	"networking.ServiceBackendPort":  {oneOf: "name number"},
 	"rbac.PolicyRule":                {oneOf: "nonResourceURLs apiGroups+resources+resourceNames"},
 	"resource.CapacityRequestPolicy": {oneOf: "validValues validRange"},

@@ -66,6 +66,12 @@ func TestCorrectionsNameRealFields(t *testing.T) {
 		for _, member := range strings.Fields(strings.ReplaceAll(owner.object.oneOf, "+", " ")) {
 			has(owner, member)
 		}
+		traits := owner.object
+		for _, name := range append(traits.sharedNames, traits.namedIfSeveral, traits.hiding.field, traits.hiding.other, traits.decidesDefault.field) {
+			if name != "" {
+				has(owner, name)
+			}
+		}
 		for dependent, needed := range owner.object.onlyWith {
 			has(owner, dependent)
 			has(owner, needed.field)

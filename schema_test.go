@@ -282,3 +282,18 @@ func TestAbsenceAndValidationKeys(t *testing.T) {
 			`{apiVersion: v1, kind: Node, spec: {taints: [{key: a, effect: NoSchedule, value: c}]}}`, nil},
 	})
 }
+
+func TestChangesBesideOtherFields(t *testing.T) {
+	service := func(ports string) string { return `{apiVersion: v1, kind: Service, spec: {ports: [` + ports + `]}}` }
+	runEdits(t, []edit{
+		{"a new port without a name", `{path: spec.ports, values: [{port: 2}]}`, service("{port: 1, name: a}"), "name", upsert.ErrAmbiguous},
+		{"after an earlier edit", `{path: spec.ports, values: [{port: 1, nodePort: 1}]}, {path: spec.ports, values: [{port: 2, name: b}]}`,
+			service("{port: 1}"), "name", upsert.ErrAmbiguous},
+		{"the old port gets a name too", `{path: spec.ports, values: [{port: 1, name: a}, {port: 2, name: b}]}`,
+			service("{port: 1}"), service("{port: 1, name: a}, {port: 2, name: b}"), nil},
+		{"an init container's name", `{path: spec.containers, values: [{name: a}]}`, pod("initContainers: [{name: a}]"), "initContainers", upsert.ErrAmbiguous},
+		{"a container's name, through a ?", `{path: "spec.initContainers[name=app]?.args", values: [a]}`, app(""), "containers already", upsert.ErrAmbiguous},
+		{"the last egress rule", `{path: spec.egress, remove: [{to: null}]}`,
+			`{apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, spec: {egress: [{ports: [{port: 1}]}]}}`, "policyTypes", upsert.ErrAmbiguous},
+	})
+}

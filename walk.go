@@ -259,7 +259,7 @@ func (w *walker) intoPorts(at *place, f *mapField, s *step, rest []*step) (*yaml
 // intoField walks into one field. Like place.setField, it takes and returns the mapping's writable
 // copy, which is nil until something has changed.
 func (w *walker) intoField(at *place, out *yaml.Node, f *mapField, s *step, rest []*step) (*yaml.Node, error) {
-	wasSet := isSet(f.value.node)
+	wasSet, before := isSet(f.value.node), at.snapshot(f)
 	child := at.intoField(f)
 	edited, err := w.descend(s, child, rest)
 	if edited == nil && err == nil {
@@ -282,7 +282,7 @@ func (w *walker) intoField(at *place, out *yaml.Node, f *mapField, s *step, rest
 			return nil, err
 		}
 	}
-	out, err = at.setField(out, f, edited)
+	out, err = at.setField(w.reader, out, f, before, edited)
 	return out, child.locate(w.reader, err)
 }
 
