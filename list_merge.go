@@ -45,18 +45,28 @@ func (m merger) mergeFields(at place, p *patch) (out *yaml.Node, err error) {
 	if err := m.checkCommand(&at, p); err != nil {
 		return nil, err
 	}
+	outdated := m.outdatedField(&at, p)
 	for _, inner := range p.fields {
 		if m.addsNothing(&at, inner.name, inner.value) {
 			continue
 		}
-		out, err = m.editField(&at, out, inner.name, func(child place) (*yaml.Node, error) { return m.merge(child, inner.patch) })
+		out, err = m.editField(&at, out, inner.name, func(child place) (*yaml.Node, error) {
+			if inner.name == outdated {
+				return m.replace(child, inner.value)
+			}
+			return m.merge(child, inner.patch)
+		})
 		if err != nil {
 			return nil, err
 		}
 	}
 
+	deleted := p.deleted
+	if outdated != "" && valueAt(p.value, outdated) == nil {
+		deleted = append(slices.Clip(deleted), outdated)
+	}
 	var gone []string
-	for _, name := range p.deleted {
+	for _, name := range deleted {
 		if f := m.reader.field(at.view, name); f.source != absent {
 			child := at.intoField(&f)
 			if err := checkAbsence(&child, len(child.elements()), 0); err != nil {
@@ -77,6 +87,19 @@ func (m merger) mergeFields(at place, p *patch) (out *yaml.Node, err error) {
 			"give both sides of that in the value, delete one with null, or use onMatch: replace", broken)
 	}
 	return out, nil
+}
+
+// outdatedField returns the field whose old value a patch makes meaningless, or "".
+// The values of "In [a]" are not to be joined with those of "NotIn [b]".
+func (m merger) outdatedField(at *place, p *patch) string {
+	if at.typ == nil || at.typ.object.belongsTo.field == "" {
+		return ""
+	}
+	pair := at.typ.object.belongsTo
+	if given := valueAt(p.value, pair.other); given == nil || textOf(given) == textOf(m.reader.lookup(at.view, pair.other).node) {
+		return ""
+	}
+	return pair.field
 }
 
 // addsNothing reports whether a value is empty, for a field that is as good as absent already.
@@ -340,8 +363,8 @@ func (m merger) mergeArguments(at place, p *patch) (*yaml.Node, error) {
 	return editList(m.reader, at, edit, nil)
 }
 
-// checkCommand refuses to join new args to the old ones of a container whose command changes,
-// since the old ones were meant for the old command.
+// checkCommand refuses to keep old args that the value lacks in a container whose command changes,
+// since they were meant for the old command.
 func (m merger) checkCommand(at *place, p *patch) error {
 	args := slices.IndexFunc(p.fields, func(f fieldPatch) bool { return f.name == "args" })
 	command := valueAt(p.value, "command")
@@ -353,10 +376,10 @@ func (m merger) checkCommand(at *place, p *patch) error {
 	}
 	f := m.reader.field(at.view, "args")
 	child := at.intoField(&f)
-	if !isCommandLine(&child, p.fields[args].patch) {
+	if child.typ.traits().merge != mergeArguments || !holdsOnly(child.elements(), scalarShape) {
 		return nil
 	}
-	if fresh, holdsAll := compareArguments(&child, p.fields[args].patch); len(fresh) == 0 || holdsAll {
+	if _, holdsAll := compareArguments(&child, p.fields[args].patch); holdsAll {
 		return nil
 	}
 	return child.locate(m.reader, refuse(ErrAmbiguous, "the command changes, so the old args may not suit it; "+nestedAdvice))

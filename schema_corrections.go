@@ -45,6 +45,8 @@ type objectTraits struct {
 	withinLimits bool
 	// ownsHostPorts is set if no two ports under "containers" may take the same port of the host.
 	ownsHostPorts bool
+	// belongsTo is a field that means something else once another one changes.
+	belongsTo fieldPair
 	// sharedNames is the lists among which no name may occur twice.
 	sharedNames []string
 	// namedIfSeveral is a list whose elements all need a name if there is more than one.
@@ -72,6 +74,7 @@ var (
 	keyedByName  = listTraits{key: keyOf("name")}
 	keyedByPath  = listTraits{key: keyOf("path")}
 	tolerations  = listTraits{key: keyOf("key", "operator", "value", "effect")}
+	selectorTerm = objectTraits{belongsTo: fieldPair{"values", "operator"}}
 	localProfile = objectTraits{onlyWith: map[string]fieldText{"localhostProfile": {"type", "Localhost"}}}
 )
 
@@ -163,21 +166,24 @@ var objectCorrections = map[string]objectTraits{
 	"core.Container": {invalid: []condition{
 		{fieldIs("volumeMounts.mountPropagation", "Bidirectional"), fieldIsNot("securityContext.privileged", "true")},
 	}},
-	"core.DownwardAPIVolumeFile": {oneOf: "fieldRef resourceFieldRef"},
-	"core.EnvFromSource":         {oneOf: "configMapRef secretRef"},
-	"core.EnvVar":                {oneOf: "value valueFrom", whole: true},
-	"core.EnvVarSource":          {oneOf: "fieldRef resourceFieldRef configMapKeyRef secretKeyRef fileKeyRef"},
-	"core.FCVolumeSource":        {oneOf: "targetWWNs+lun wwids"},
-	"core.FlockerVolumeSource":   {oneOf: "datasetName datasetUUID"},
-	"core.LifecycleHandler":      {oneOf: "exec httpGet tcpSocket sleep"},
-	"core.PodResourceClaim":      {oneOf: "resourceClaimName resourceClaimTemplateName"},
-	"core.PodSpec":               {ownsHostPorts: true, sharedNames: []string{"containers", "initContainers", "ephemeralContainers"}},
-	"core.EndpointSubset":        {namedIfSeveral: "ports"},
-	"core.Secret":                {hiding: fieldPair{"stringData", "data"}},
-	"core.ServiceSpec":           {namedIfSeveral: "ports"},
-	"core.Probe":                 {oneOf: "exec httpGet tcpSocket grpc"},
-	"core.ResourceRequirements":  {withinLimits: true},
-	"core.SeccompProfile":        localProfile,
+	"core.DownwardAPIVolumeFile":             {oneOf: "fieldRef resourceFieldRef"},
+	"core.EnvFromSource":                     {oneOf: "configMapRef secretRef"},
+	"core.EnvVar":                            {oneOf: "value valueFrom", whole: true},
+	"core.EnvVarSource":                      {oneOf: "fieldRef resourceFieldRef configMapKeyRef secretKeyRef fileKeyRef"},
+	"core.FCVolumeSource":                    {oneOf: "targetWWNs+lun wwids"},
+	"core.FlockerVolumeSource":               {oneOf: "datasetName datasetUUID"},
+	"core.LifecycleHandler":                  {oneOf: "exec httpGet tcpSocket sleep"},
+	"core.PodResourceClaim":                  {oneOf: "resourceClaimName resourceClaimTemplateName"},
+	"core.PodSpec":                           {ownsHostPorts: true, sharedNames: []string{"containers", "initContainers", "ephemeralContainers"}},
+	"core.EndpointSubset":                    {namedIfSeveral: "ports"},
+	"core.ContainerRestartRuleOnExitCodes":   selectorTerm,
+	"core.NodeSelectorRequirement":           selectorTerm,
+	"core.ScopedResourceSelectorRequirement": selectorTerm,
+	"core.Secret":                            {hiding: fieldPair{"stringData", "data"}},
+	"core.ServiceSpec":                       {namedIfSeveral: "ports"},
+	"core.Probe":                             {oneOf: "exec httpGet tcpSocket grpc"},
+	"core.ResourceRequirements":              {withinLimits: true},
+	"core.SeccompProfile":                    localProfile,
 	"core.SecurityContext": {invalid: []condition{
 		{fieldIs("allowPrivilegeEscalation", "false"), fieldIs("privileged", "true")},
 		{fieldIs("allowPrivilegeEscalation", "false"), fieldIs("capabilities.add", "CAP_SYS_ADMIN")},
@@ -196,13 +202,16 @@ var objectCorrections = map[string]objectTraits{
 		flocker gcePersistentDisk glusterfs hostPath iscsi local nfs photonPersistentDisk portworxVolume quobyte
 		rbd scaleIO storageos vsphereVolume`},
 
-	"admissionregistration.Mutation":            {oneOf: "applyConfiguration jsonPatch"},
-	"admissionregistration.ParamRef":            {oneOf: "name selector"},
-	"admissionregistration.WebhookClientConfig": {oneOf: "url service"},
-	"autoscaling/v2.MetricSpec":                 {oneOf: "object pods resource containerResource external"},
-	"autoscaling/v2.MetricTarget":               {oneOf: "value averageValue averageUtilization"},
-	"batch.PodFailurePolicyRule":                {oneOf: "onExitCodes onPodConditions"},
-	"flowcontrol.Subject":                       {oneOf: "user group serviceAccount"},
+	"admissionregistration.Mutation":               {oneOf: "applyConfiguration jsonPatch"},
+	"admissionregistration.ParamRef":               {oneOf: "name selector"},
+	"admissionregistration.WebhookClientConfig":    {oneOf: "url service"},
+	"autoscaling/v2.MetricSpec":                    {oneOf: "object pods resource containerResource external"},
+	"autoscaling/v2.MetricTarget":                  {oneOf: "value averageValue averageUtilization"},
+	"batch.PodFailurePolicyRule":                   {oneOf: "onExitCodes onPodConditions"},
+	"batch.PodFailurePolicyOnExitCodesRequirement": selectorTerm,
+	"meta.FieldSelectorRequirement":                selectorTerm,
+	"meta.LabelSelectorRequirement":                selectorTerm,
+	"flowcontrol.Subject":                          {oneOf: "user group serviceAccount"},
 	"kustomize.Kustomization": {hints: map[string]string{
 		"spec": "this is kustomize's own file. For Flux's Kustomization, add group: kustomize.toolkit.fluxcd.io to the target",
 	}},
@@ -461,6 +470,7 @@ var listsByName = map[string][]string{
 	"imagePullSecrets":          {"core.PodSpec"},
 	"initContainers":            {"core.PodSpec"},
 	"items":                     {"core.ConfigMapVolumeSource"},
+	"matchExpressions":          {"meta.LabelSelector"},
 	"ownerReferences":           {"meta.ObjectMeta"},
 	"paths":                     {"networking.HTTPIngressRuleValue"},
 	"ports":                     {"core.Container", "core.ServiceSpec"},
