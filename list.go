@@ -97,6 +97,14 @@ func (l *listEditor) element(i int, t typing) place {
 	return l.at.intoElement(l.reader.element(l.at.view, i), i, t)
 }
 
+// wordsFrom returns element i, and those after it if they can be its arguments.
+func (l *listEditor) wordsFrom(i int) []*yaml.Node {
+	if l.edit.typing.typ.traits().standAlone {
+		return l.at.elements()[i : i+1]
+	}
+	return l.at.elements()[i:]
+}
+
 // writable returns the list in a form that may be written to.
 func (l *listEditor) writable() *yaml.Node {
 	if !l.changed {
@@ -213,7 +221,7 @@ func (l *listEditor) remove() error {
 	for _, h := range hits {
 		pattern := &l.edit.unwanted.terms[h.term]
 		if pattern.identity == byName {
-			h.to += pattern.argumentsToRemove(l.at.elements()[h.from:])
+			h.to += pattern.argumentsToRemove(l.wordsFrom(h.from))
 		}
 		if covers(spared, h) {
 			continue
@@ -382,7 +390,7 @@ func (l *listEditor) findInsertionPoint() {
 		l.insertAt = hits[0].from
 	default:
 		last := hits[len(hits)-1].from
-		l.insertAt = last + unitLength(elements[last:])
+		l.insertAt = last + unitLength(l.wordsFrom(last))
 	}
 }
 
@@ -601,7 +609,7 @@ func (l *listEditor) checkRemovedFlag(occurrences []hit, gone map[int]bool) erro
 		return nil
 	}
 	for _, h := range occurrences {
-		if unitLength(l.at.elements()[h.from:]) > 1 && !gone[h.from+1] {
+		if unitLength(l.wordsFrom(h.from)) > 1 && !gone[h.from+1] {
 			at := l.element(h.from, typing{})
 			return at.locate(l.reader, refuse(ErrAmbiguous, "%[1]s is followed by a word that may be its argument; "+
 				"with byFlag, remove %[1]s=x to take the word too, or %[1]s=true to leave it", flag.name))
@@ -646,7 +654,7 @@ func (l *listEditor) updateFlag(occurrences []hit) (splices []splice, err error)
 	var words []*yaml.Node
 	spelling := value.spelling()
 	for _, h := range occurrences {
-		count, certain := spelling.argumentsOf(elements[h.from:])
+		count, certain := spelling.argumentsOf(l.wordsFrom(h.from))
 		if !certain {
 			at := l.element(h.from, typing{})
 			return nil, at.locate(l.reader, refuse(ErrAmbiguous, "%[1]s is followed by a word that may or may not be its value; "+

@@ -148,7 +148,7 @@ func compileEdit(o editOptions, t typing) (e *listEdit, err error) {
 func (e *listEdit) compile() error {
 	o := &e.options
 	var values []term
-	for _, unit := range splitUnits(o.values) {
+	for _, unit := range e.units(o.values) {
 		value, err := e.newValue(unit)
 		if err != nil {
 			return err
@@ -163,7 +163,7 @@ func (e *listEdit) compile() error {
 		e.additions = values
 	}
 
-	for _, unit := range splitUnits(o.remove) {
+	for _, unit := range e.units(o.remove) {
 		e.addPattern(&e.unwanted, unit)
 	}
 	if o.neighbour != nil {
@@ -171,6 +171,14 @@ func (e *listEdit) compile() error {
 	}
 	e.recheck = !o.allowDuplicates && (len(o.remove) > 0 || o.byFlag || o.neighbour != nil || e.wanted.keyCount() > 1)
 	return nil
+}
+
+// units groups values or patterns into terms.
+func (e *listEdit) units(nodes []*yaml.Node) [][]*yaml.Node {
+	if e.typing.typ.traits().standAlone {
+		return slices.Collect(slices.Chunk(nodes, 1))
+	}
+	return splitUnits(nodes)
 }
 
 // newValue gives a value its identity, and prepares it for merging.

@@ -72,7 +72,7 @@ func (op *operation) checkValues() error {
 			name = last.name
 			guess = guess.field(name)
 		case splitStep:
-			guess = partsTyping
+			guess = partsTyping(last.name)
 			if err := checkParts(op.edit.allNodes(), last.name); err != nil {
 				return err
 			}

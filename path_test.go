@@ -112,3 +112,7 @@ func TestBadPaths(t *testing.T) {
 		})
 	}
 }
+
+func TestFlagWithItsValueInOneWord(t *testing.T) {
+	runEdits(t, []edit{{"its parts", `{path: 'args[--hosts].split(",")', values: [b]}`, `args: [--hosts a]`, `args: ["--hosts a,b"]`, nil}})
+}

@@ -249,7 +249,7 @@ func (f condition) looksLikeRegexp() bool {
 type flagWord struct {
 	name   string // With its dashes.
 	value  string
-	joined bool // It has an "=", and so takes no arguments.
+	joined bool // Its value follows an "=" or a space in the same word, so it takes no arguments.
 }
 
 func parseFlag(word string) flagWord {
@@ -258,8 +258,11 @@ func parseFlag(word string) flagWord {
 	if !dashed || !unicode.IsLetter(first) {
 		return flagWord{}
 	}
-	name, value, joined := strings.Cut(word, "=")
-	return flagWord{name, value, joined}
+	end := strings.IndexAny(word, "= \t")
+	if end < 0 {
+		return flagWord{name: word}
+	}
+	return flagWord{word[:end], word[end+1:], true}
 }
 
 func (f flagWord) isFlag() bool { return f.name != "" }

@@ -192,6 +192,14 @@ func TestSplitStringIsAList(t *testing.T) {
 		if op.list != "l" || strings.Contains(op.config, "kind") {
 			return
 		}
+		if strings.TrimSpace(separator) != "" { // There, a flag takes no arguments, as it does in a list.
+			undashed := strings.NewReplacer("--a", "fa", "--b", "fb").Replace
+			op.config, parts = undashed(op.config), strings.Fields(undashed(strings.Join(parts, " ")))
+			var err error
+			if op.Upsert, err = upsert.ParseConfig([]byte(op.config)); err != nil {
+				return
+			}
+		}
 		asList := parse(t, string(must(json.Marshal(map[string]any{"spec": map[string]any{"l": parts}}))))
 		_, wantErr := op.Filter(asList)
 		text := strings.Join(parts, separator+space)

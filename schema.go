@@ -335,10 +335,17 @@ var guessedLists = func() map[string]func() *schemaType {
 	return lists
 }()
 
-// partsTyping is that of a split string, whose values all become text.
-var partsTyping = typing{
-	typ:     &schemaType{kind: listType, element: &schemaType{kind: stringType}, list: listTraits{converts: true}},
-	certain: true,
+// The parts of a split string all become text. Only white space parts the words of a command line.
+var (
+	wordsType = &schemaType{kind: listType, element: scalarTypes["string"], list: listTraits{converts: true}}
+	partsType = &schemaType{kind: listType, element: scalarTypes["string"], list: listTraits{converts: true, standAlone: true}}
+)
+
+func partsTyping(separator string) typing {
+	if strings.TrimSpace(separator) == "" {
+		return typing{wordsType, true}
+	}
+	return typing{partsType, true}
 }
 
 // The generated table has two parts. A line of kindTable is an apiVersion and the type of one kind,

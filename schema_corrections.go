@@ -11,6 +11,7 @@ type listTraits struct {
 	uniqueNames bool       // The elements' names must differ, although the key is something else.
 	converts    bool       // Scalar values are converted to the element type.
 	merge       listMerge  // What merging does with such a list inside an element.
+	standAlone  bool       // An element that looks like a flag takes no arguments.
 	expands     bool       // An element's value may refer to earlier ones as $(NAME).
 
 	// absence says what it means if the list is absent or empty, where that is not "none". Then neither

@@ -157,7 +157,7 @@ func (s *splitString) join(edited []*yaml.Node, d *draft) (string, error) {
 // intoParts takes a .split(",").
 func (w *walker) intoParts(at place, s *step, rest []*step) (*yaml.Node, error) {
 	split := splitText(textOf(at.node), s.name)
-	inner := at.child(view{}, segment{form: speltSegment, name: s.spelling}, partsTyping)
+	inner := at.child(view{}, segment{form: speltSegment, name: s.spelling}, partsTyping(s.name))
 	inner.inString = true
 	if at.shape() == scalarShape {
 		inner.view = w.reader.open(newList(split.parts...))
@@ -185,6 +185,8 @@ func (w *walker) intoFlag(at place, s *step, rest []*step) (*yaml.Node, error) {
 	if position != noElement {
 		if textOf(at.node.Content[position]) == s.name {
 			position, prefix = position+1, ""
+		} else {
+			prefix = textOf(at.node.Content[position])[:len(prefix)] // It may end in a space.
 		}
 		word = w.reader.element(at.view, position)
 	}
