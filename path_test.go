@@ -116,3 +116,32 @@ func TestBadPaths(t *testing.T) {
 func TestFlagWithItsValueInOneWord(t *testing.T) {
 	runEdits(t, []edit{{"its parts", `{path: 'args[--hosts].split(",")', values: [b]}`, `args: [--hosts a]`, `args: ["--hosts a,b"]`, nil}})
 }
+
+func TestPodSpecsOfCustomKinds(t *testing.T) {
+	const ray = `{headGroupSpec: {template: @}, workerGroupSpecs: [{template: @}, {template: @}]}`
+	const jobs = `{replicatedJobs: [{template: {spec: {template: @}}}]}`
+	for kind, spec := range map[string]string{
+		"kubeflow.org/v1, kind: PyTorchJob":                    `{pytorchReplicaSpecs: {Master: {template: @}, Worker: {template: @}}}`,
+		"kubeflow.org/v1, kind: TFJob":                         `{tfReplicaSpecs: {PS: {template: @}}}`,
+		"ray.io/v1, kind: RayJob":                              `{rayClusterSpec: ` + ray + `, submitterPodTemplate: @}`,
+		"ray.io/v1, kind: RayService":                          `{rayClusterConfig: ` + ray + `}`,
+		"jobset.x-k8s.io/v1alpha2, kind: JobSet":               jobs,
+		"trainer.kubeflow.org/v1alpha1, kind: TrainingRuntime": `{template: {spec: ` + jobs + `}}`,
+		"leaderworkerset.x-k8s.io/v1, kind: LeaderWorkerSet":   `{leaderWorkerTemplate: {workerTemplate: @}}`,
+		"flink.apache.org/v1beta1, kind: FlinkDeployment":      `{podTemplate: @, jobManager: {replicas: 1}, taskManager: {podTemplate: @}}`,
+	} {
+		with := func(podSpec string) string {
+			return "{apiVersion: " + kind + ", spec: " + strings.ReplaceAll(spec, "@", "{spec: {"+podSpec+"}}") + "}"
+		}
+		runEdits(t, []edit{{kind, `{path: $podSpec.volumes, values: [{name: a}]}`, with("hostname: a"), with("hostname: a, volumes: [{name: a}]"), nil}})
+	}
+
+	prometheus := func(containers string) string {
+		return `{apiVersion: monitoring.coreos.com/v1, kind: Prometheus, spec: {containers: [` + containers + `]}}`
+	}
+	runEdits(t, []edit{
+		{"a new patch", `{path: spec.containers, values: [{name: prometheus, command: [a]}]}`, prometheus(""), "command|operator", upsert.ErrAmbiguous},
+		{"a sidecar, and a patch that has args", `{path: "spec.containers[*].args", values: [b]}`,
+			prometheus("{name: a, image: a}, {name: b, args: [a]}"), prometheus("{name: a, image: a, args: [b]}, {name: b, args: [a, b]}"), nil},
+	})
+}

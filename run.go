@@ -261,18 +261,20 @@ var errNoNamespace = refuse(ErrAmbiguous, "the operation goes by namespace, but 
 
 // runOperation runs operation i on a resource that it selects, or may select.
 func (r *run) runOperation(in *input, res *resource, e *resourceEdit, parent view, i int, selection verdict) error {
+	op, kind := r.chain.operations[i], groupKind{res.fact(groupFact), res.fact(kindFact)}
+	all := routes(&res.reader, op.steps, res.root, kind)
 	root := place{view: res.root, typing: e.typing, draft: in.draft, path: e.path}
 	if root.slot != nil {
 		root.line = root.slot.Line
 	}
 	// The walker gets a copy of the reader, since a pointer into res would put every resource on the heap.
 	e.reader = res.reader
-	e.walker = walker{reader: &e.reader, op: r.chain.operations[i], rootType: root.typ}
+	e.walker = walker{reader: &e.reader, op: op, rootType: root.typ}
 	if r.reports {
 		e.walker.log = &e.changes
 	}
 	logged := len(e.changes)
-	edited, err := e.walker.start(&root, res.typeMeta())
+	edited, err := e.walker.start(root, all, kind)
 	res.reader = e.reader
 	r.tally.note(i, e.walker.progress)
 	for j := logged; j < len(e.changes); j++ {

@@ -493,14 +493,37 @@ var listsByName = map[string][]string{
 
 type groupKind struct{ group, kind string }
 
-// customPodSpecs says where $podSpec leads in the custom kinds that keep it in a place of their own.
-var customPodSpecs = map[groupKind]string{
-	{"argoproj.io", "Experiment"}:                     "spec.templates[*].template.spec",
-	{"keda.sh", "ScaledJob"}:                          "spec.jobTargetRef.template.spec",
-	{"kubeflow.org", "MPIJob"}:                        "spec.mpiReplicaSpecs.*.template.spec",
-	{"monitoring.coreos.com", "Alertmanager"}:         "spec",
-	{"monitoring.coreos.com", "Prometheus"}:           "spec",
-	{"monitoring.coreos.com", "PrometheusAgent"}:      "spec",
-	{"monitoring.coreos.com", "ThanosRuler"}:          "spec",
-	{"operators.coreos.com", "ClusterServiceVersion"}: "spec.install.spec.deployments[*].spec.template.spec",
+// customPodSpecs says where $podSpec leads in the custom kinds that keep it in places of their own.
+var customPodSpecs = map[groupKind][]string{
+	{"argoproj.io", "Experiment"}:                      {"spec.templates[*].template.spec"},
+	{"flink.apache.org", "FlinkDeployment"}:            {"spec.podTemplate.spec", "spec.jobManager.podTemplate.spec", "spec.taskManager.podTemplate.spec"},
+	{"jobset.x-k8s.io", "JobSet"}:                      {"spec" + replicatedJobs},
+	{"keda.sh", "ScaledJob"}:                           {"spec.jobTargetRef.template.spec"},
+	{"kubeflow.org", "MPIJob"}:                         {"spec.mpiReplicaSpecs.*.template.spec"},
+	{"kubeflow.org", "PyTorchJob"}:                     {"spec.pytorchReplicaSpecs.*.template.spec"},
+	{"kubeflow.org", "TFJob"}:                          {"spec.tfReplicaSpecs.*.template.spec"},
+	{"leaderworkerset.x-k8s.io", "LeaderWorkerSet"}:    {"spec.leaderWorkerTemplate.leaderTemplate.spec", "spec.leaderWorkerTemplate.workerTemplate.spec"},
+	{"monitoring.coreos.com", "Alertmanager"}:          {"spec"},
+	{"monitoring.coreos.com", "Prometheus"}:            {"spec"},
+	{"monitoring.coreos.com", "PrometheusAgent"}:       {"spec"},
+	{"monitoring.coreos.com", "ThanosRuler"}:           {"spec"},
+	{"operators.coreos.com", "ClusterServiceVersion"}:  {"spec.install.spec.deployments[*].spec.template.spec"},
+	{"ray.io", "RayCluster"}:                           {"spec" + rayHead, "spec" + rayWorkers},
+	{"ray.io", "RayJob"}:                               {"spec.rayClusterSpec" + rayHead, "spec.rayClusterSpec" + rayWorkers, "spec.submitterPodTemplate.spec"},
+	{"ray.io", "RayService"}:                           {"spec.rayClusterConfig" + rayHead, "spec.rayClusterConfig" + rayWorkers},
+	{"trainer.kubeflow.org", "ClusterTrainingRuntime"}: {"spec.template.spec" + replicatedJobs},
+	{"trainer.kubeflow.org", "TrainingRuntime"}:        {"spec.template.spec" + replicatedJobs},
 }
+
+const (
+	replicatedJobs = ".replicatedJobs[*].template.spec.template.spec"
+	rayHead        = ".headGroupSpec.template.spec"
+	rayWorkers     = ".workerGroupSpecs[*].template.spec"
+)
+
+// In the kinds of these groups, a container without an image is a strategic merge patch of one that
+// the operator makes. Its lists that have no merge key take the place of the operator's.
+var (
+	groupsThatPatchContainers = []string{"monitoring.coreos.com"}
+	listsWithoutMergeKey      = []string{"args", "command", "envFrom"}
+)

@@ -82,9 +82,9 @@ func TestCorrectionsNameRealFields(t *testing.T) {
 			}
 		}
 	}
-	for kind, steps := range loadPodSpecPaths().custom {
-		if len(steps) == 0 || steps[len(steps)-1].name != "spec" {
-			t.Errorf("the pod spec path of %v does not parse", kind)
+	for _, path := range slices.Concat(slices.Collect(maps.Values(customPodSpecs))...) {
+		if steps, err := parsePath(path); err != nil || steps[len(steps)-1].name != "spec" {
+			t.Errorf("%s is no path to a pod spec", path)
 		}
 	}
 }

@@ -10,7 +10,6 @@ import (
 	"strings"
 	"sync"
 
-	"sigs.k8s.io/kustomize/kyaml/resid"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 )
 
@@ -149,66 +148,77 @@ func (w *walker) arrive(at *place) (*yaml.Node, error) {
 	return editList(w.reader, *at, edit, w.log)
 }
 
-// podSpecPaths is what $podSpec can stand for.
-type podSpecPaths struct {
-	conventional [][]*step // By the index in yaml.ConventionalContainerPaths.
-	custom       map[groupKind][]*step
-}
+// podSpecSteps holds the []*step for each path to a pod spec that has been needed, by its text.
+var podSpecSteps sync.Map
 
-var loadPodSpecPaths = sync.OnceValue(func() podSpecPaths {
-	parse := func(path string) []*step {
+func stepsToPodSpec(path string) []*step {
+	known, ok := podSpecSteps.Load(path)
+	if !ok {
 		steps, _ := parsePath(path)
 		for i, s := range steps {
 			s.mustExist = true
 			s.number = i - (len(steps) - 1) // Together they are step 0 of the operation's path.
 		}
-		return steps
+		known, _ = podSpecSteps.LoadOrStore(path, steps)
 	}
-	paths := podSpecPaths{custom: map[groupKind][]*step{}}
-	for _, names := range yaml.ConventionalContainerPaths {
-		paths.conventional = append(paths.conventional, parse(strings.Join(names[:len(names)-1], ".")))
-	}
-	for kind, path := range customPodSpecs {
-		paths.custom[kind] = parse(path)
-	}
-	return paths
-})
-
-// start walks the operation's whole path from the root of a resource of the given type.
-func (w *walker) start(root *place, meta yaml.TypeMeta) (*yaml.Node, error) {
-	w.progress = stepsPassed(0)
-	steps := w.op.steps
-	if len(steps) == 0 || steps[0].kind != podSpecStep {
-		return w.walk(root, steps)
-	}
-
-	group, _ := resid.ParseGroupVersion(meta.APIVersion)
-	kind := groupKind{group, meta.Kind}
-	var edited *yaml.Node
-	var err error
-	if toPodSpec := w.findPodSpec(root, kind); toPodSpec != nil {
-		edited, err = w.walk(root, slices.Concat(toPodSpec, steps[1:]))
-	}
-	found := w.progress > stepsPassed(0)
-	if err == nil && !found && !loadKinds().groupKinds[kind] && slices.Contains(w.op.target.literals(kindFact), meta.Kind) {
-		err = refuse(ErrNotFound, "the target names %s, but $podSpec finds no pod spec in it; "+
-			"write out the path for this kind, or take it out of the target", meta.Kind)
-	}
-	return edited, root.locate(w.reader, err)
+	return known.([]*step)
 }
 
-// findPodSpec returns the steps that lead to the resource's pod specs, or nil.
-func (w *walker) findPodSpec(root *place, kind groupKind) []*step {
-	paths := loadPodSpecPaths()
-	if steps := paths.custom[kind]; steps != nil {
-		return steps
+// conventionalPodSpecs is the paths of yaml.ConventionalContainerPaths, without their last field.
+var conventionalPodSpecs = func() (paths []string) {
+	for _, names := range yaml.ConventionalContainerPaths {
+		paths = append(paths, strings.Join(names[:len(names)-1], "."))
 	}
-	for i, names := range yaml.ConventionalContainerPaths {
-		if w.reader.lookup(root.view, names...).shape() != nullShape {
-			return paths.conventional[i]
+	return paths
+}()
+
+// routes returns the steps of each way that a path takes from the root of a resource. That is
+// the path itself, unless it starts with $podSpec: a resource may have none, or several.
+func routes(r *reader, steps []*step, root view, kind groupKind) (all [][]*step) {
+	if len(steps) == 0 || steps[0].kind != podSpecStep {
+		return [][]*step{steps}
+	}
+	paths := customPodSpecs[kind]
+	for i := 0; i < len(conventionalPodSpecs) && paths == nil; i++ {
+		if r.lookup(root, yaml.ConventionalContainerPaths[i]...).shape() != nullShape {
+			paths = conventionalPodSpecs[i : i+1]
 		}
 	}
-	return nil
+	for _, path := range paths {
+		all = append(all, slices.Concat(stepsToPodSpec(path), steps[1:]))
+	}
+	return all
+}
+
+// start walks each route of the operation's path from the root of a resource of the given kind.
+func (w *walker) start(root place, all [][]*step, kind groupKind) (out *yaml.Node, err error) {
+	w.progress = stepsPassed(0)
+	var patched map[[3]string]bool
+	if slices.Contains(groupsThatPatchContainers, kind.group) && !w.op.edit.exact {
+		patched = patchedLists(w.reader, root.view)
+	}
+	for _, steps := range all {
+		edited, err := w.walk(&root, steps)
+		if err != nil {
+			return nil, err
+		}
+		if edited != nil {
+			out, root.node = edited, edited
+		}
+	}
+
+	lacksPodSpec := len(w.op.steps) > 0 && w.op.steps[0].kind == podSpecStep && w.progress == stepsPassed(0)
+	switch {
+	case lacksPodSpec && slices.Contains(w.op.target.literals(kindFact), kind.kind) && !loadKinds().groupKinds[kind]:
+		err = refuse(ErrNotFound, "the target names %s, but $podSpec finds no pod spec in it; "+
+			"write out the path for this kind, or take it out of the target", kind.kind)
+	case out != nil && patched != nil:
+		err = checkPatchedLists(patched, patchedLists(w.reader, root.view))
+	}
+	if err := root.locate(w.reader, err); err != nil {
+		return nil, err
+	}
+	return out, nil
 }
 
 // onCondition takes a filter on a mapping.
