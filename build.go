@@ -76,7 +76,7 @@ type UncheckedBuild struct {
 // kyaml keeps its OpenAPI schema in a global, which this loads, and resets after a kustomization
 // that has its own. So run no other build meanwhile.
 func (r *Repository) CheckBuilds(u *Upsert, edited []*File, builder Builder) ([]UncheckedBuild, error) {
-	c := newBuildCheck(r, u.orZero(), edited, builder)
+	c := newBuildCheck(r, u.with(r.crds).orZero(), edited, builder)
 	pending := slices.DeleteFunc(slices.Clone(r.kustomizations.all), func(k *kustomization) bool { return !c.concerns(k) })
 
 	var unchecked []UncheckedBuild
@@ -403,7 +403,7 @@ func (c *buildCheck) mark(path string, number int, text []byte) markedFile {
 func (c *buildCheck) markDocument(w *emitter, text []byte, note func(*origin) string) *Error {
 	// A CRD is large and is never renamed, so it is worth passing on as it is.
 	outlined := outlineOf(text, false)
-	if outlined.knownKind() == "CustomResourceDefinition" && c.chain.skips(text, false) {
+	if outlined.knownKind() == crdKind && c.chain.skips(text, false) {
 		w.write(documentStart, "\n", string(text), "\n")
 		return nil
 	}

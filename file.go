@@ -279,7 +279,7 @@ type listText struct {
 
 // splitList returns nil unless text is certain to be a wrapper with items.
 func splitList(text []byte) *listText {
-	if !mentionsWrapper(text) {
+	if !mentionsKind(text, wrapperSuffix) {
 		return nil
 	}
 	list := &listText{outline: outlineOf(text, false)}
@@ -321,18 +321,19 @@ func splitList(text []byte) *listText {
 	return list
 }
 
-// mentionsWrapper reports whether text has something like "kind: PodList" anywhere.
-// It spares most documents an outline, which is many times slower and keeps the workers waiting.
-func mentionsWrapper(text []byte) bool {
+// mentionsKind reports whether text has, at any depth, a kind that ends in the given word.
+// It spares most documents an outline, which is many times slower.
+func mentionsKind(text []byte, ending string) bool {
 	for {
-		before, after, found := bytes.Cut(text, []byte(wrapperSuffix))
+		before, after, found := bytes.Cut(text, []byte(ending))
 		if !found {
 			return false
 		}
 		for len(before) > 0 && isWordByte(before[len(before)-1]) {
 			before = before[:len(before)-1]
 		}
-		if bytes.HasSuffix(bytes.TrimRight(before, `"': `+whiteSpace), []byte(yaml.KindField)) {
+		endsWord := len(after) == 0 || !isWordByte(after[0])
+		if endsWord && bytes.HasSuffix(bytes.TrimRight(before, `"': `+whiteSpace), []byte(yaml.KindField)) {
 			return true
 		}
 		text = after
@@ -556,4 +557,24 @@ func withoutLoneReturns(text []byte) []byte {
 		}
 	}
 	return text
+}
+
+// resourcesIn returns the resources in some documents, with each List replaced by its items.
+func resourcesIn(documents []*yaml.Node) (resources []*yaml.Node) {
+	var r reader
+	var visit func(v view)
+	visit = func(v view) {
+		items := r.lookup(v, itemsField)
+		if items.shape() == listShape && strings.HasSuffix(textOf(r.lookup(v, yaml.KindField).node), wrapperSuffix) {
+			for i := range items.elements() {
+				visit(r.element(items, i))
+			}
+		} else if v.shape() == mappingShape {
+			resources = append(resources, v.node)
+		}
+	}
+	for _, document := range documents {
+		visit(r.open(document))
+	}
+	return resources
 }

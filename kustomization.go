@@ -326,26 +326,6 @@ func textsAt(root *yaml.Node, path string) (texts []string) {
 	return texts
 }
 
-// resourcesIn returns the resources in some documents, with each List replaced by its items.
-func resourcesIn(documents []*yaml.Node) (resources []*yaml.Node) {
-	var r reader
-	var visit func(v view)
-	visit = func(v view) {
-		items := r.lookup(v, itemsField)
-		if items.shape() == listShape && strings.HasSuffix(textOf(r.lookup(v, yaml.KindField).node), wrapperSuffix) {
-			for i := range items.elements() {
-				visit(r.element(items, i))
-			}
-		} else if v.shape() == mappingShape {
-			resources = append(resources, v.node)
-		}
-	}
-	for _, document := range documents {
-		visit(r.open(document))
-	}
-	return resources
-}
-
 // obstacle says what a build of k would need that it may not use, or returns "".
 func (k *kustomization) obstacle() string {
 	for _, part := range k.withBases() {

@@ -20,6 +20,7 @@ var layers = [][]string{
 	{"schema"},
 	{"selector"},
 	{"value", "file"},
+	{"crd"},
 	{"place", "list"},
 	{"operation", "path", "walk"},
 	{"run"},

@@ -141,6 +141,9 @@ func compileEdit(o editOptions, t typing) (e *listEdit, err error) {
 			return nil, within(string(o.position), err)
 		}
 	}
+	if guess := t.ofList(); guess != t {
+		return compileEdit(o, guess)
+	}
 	e = &listEdit{options: o, typing: t}
 	return e, within("values", e.compile())
 }

@@ -93,12 +93,25 @@ func (op *operation) checkValues() error {
 	return err
 }
 
+// editKey is what a compiledEdit is cached under.
+type editKey struct {
+	owner *sync.Map // The operation's own cache, which its copies share.
+	typing
+}
+
 // editFor returns what the operation does to a list of the given typing.
 func (op *operation) editFor(t typing) (*listEdit, error) {
-	cached, ok := op.edits.Load(t)
+	if !t.typ.is(listType) {
+		t = typing{}
+	}
+	cache, key := op.edits, editKey{op.edits, t}
+	if t.typ != nil && t.typ.edits != nil {
+		cache = t.typ.edits
+	}
+	cached, ok := cache.Load(key)
 	if !ok {
 		edit, err := compileEdit(op.edit, t)
-		cached, _ = op.edits.LoadOrStore(t, &compiledEdit{edit, err})
+		cached, _ = cache.LoadOrStore(key, &compiledEdit{edit, err})
 	}
 	compiled := cached.(*compiledEdit)
 	return compiled.edit, compiled.err
@@ -140,13 +153,15 @@ func (op *operation) anySelector(test func(*Selector) bool) bool {
 // operationChain is the operations of an Upsert, with what is worked out about them once.
 type operationChain struct {
 	operations     []*operation
+	crds           []*crdSource // They come before those of the input.
 	index          operationIndex
 	anyRequired    bool
 	selectsAnyKind bool // Some operation does not go by kind, so every document must be parsed.
 }
 
-func newChain(operations []*operation) operationChain {
+func newChain(operations []*operation, crds []*crdSource) operationChain {
 	return operationChain{
+		crds:           crds,
 		operations:     operations,
 		index:          newOperationIndex(operations),
 		anyRequired:    slices.ContainsFunc(operations, func(op *operation) bool { return op.required }),

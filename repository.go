@@ -27,6 +27,7 @@ type Repository struct {
 	// without being listed in any. A patch that is commented out is one.
 	Unlisted []Manifest
 
+	crds           *crdSource // Those of the manifests.
 	kustomizations *kustomizationSet
 	roles          map[listedFile]bool
 	workingFolder  string // What names are relative to. It is empty if they are absolute.
@@ -44,7 +45,8 @@ type Manifest struct {
 	scope fileScope
 }
 
-// Rewrite is [Stream.RewriteFile] for the manifest. It also knows the rules for a kustomization.
+// Rewrite is [Stream.RewriteFile] for the manifest. It also knows the rules for a kustomization,
+// and the CRDs in the other manifests.
 func (m Manifest) Rewrite(s *Stream) (*File, error) {
 	file, err := s.rewriteFile(m.Text, m.scope)
 	if err == nil {
@@ -53,7 +55,8 @@ func (m Manifest) Rewrite(s *Stream) (*File, error) {
 	return file, err
 }
 
-// Plan is [Stream.PlanFile] for the manifest. It also knows the rules for a kustomization.
+// Plan is [Stream.PlanFile] for the manifest. It also knows the rules for a kustomization,
+// and the CRDs in the other manifests.
 func (m Manifest) Plan(s *Stream) ([]Change, error) { return s.planFile(m.Text, m.scope) }
 
 // FindManifests returns the manifests that some paths name or hold. Each path is a file or a folder.
@@ -94,6 +97,15 @@ func FindManifests(files filesys.FileSystem, paths []string, exclude ...string) 
 	}
 	f.assignRoles()
 	f.admitAll()
+
+	var texts [][]byte
+	for _, m := range repo.Manifests {
+		texts = append(texts, m.Text)
+	}
+	repo.crds = crdsInFiles(texts...)
+	for i := range repo.Manifests {
+		repo.Manifests[i].scope.crds = repo.crds
+	}
 	return repo, errors.Join(f.failures...)
 }
 

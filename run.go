@@ -4,6 +4,7 @@ package upsert
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"sync/atomic"
 
@@ -21,6 +22,7 @@ type run struct {
 	rootType  typing // What is known of a node whose own type is unknown.
 	scope     fileScope
 
+	inputs   []*yaml.RNode
 	changes  []Change
 	failures []*Error
 	roots    []*yaml.Node // By input: its replacement, or nil.
@@ -29,8 +31,11 @@ type run struct {
 	anchors  *anchorLog // Nil until an operation selects something. Inputs may share their anchors.
 }
 
-// fileScope is what a file's place in a repository says about it. It is zero except for a kustomization.
+// fileScope is what the surroundings of a document say about it.
 type fileScope struct {
+	crds *crdSource // Those of the whole input. If it is nil, that is the run's own nodes.
+
+	// The rest is for a kustomization.
 	implied    yaml.TypeMeta // Its type, which it may leave out.
 	onlyByKind bool          // Only the operations whose target has a kind may edit it.
 }
@@ -70,6 +75,7 @@ func (r *run) plan(nodes []*yaml.RNode) {
 	if len(r.chain.operations) == 0 {
 		return
 	}
+	r.inputs = nodes
 	for i, node := range nodes {
 		in := input{index: i, node: node}
 		if edited := r.visit(&in, view{}, rootOf(node), yaml.TypeMeta{}); edited != nil {
@@ -188,6 +194,7 @@ type resourceEdit struct {
 	walker  walker
 	reader  reader
 	typing  typing
+	typed   bool      // The typing has been looked up.
 	path    []segment // Room for the concrete path.
 	changes []Change
 	edited  *yaml.Node
@@ -212,7 +219,7 @@ func (r *run) visitResource(in *input, res *resource, parent view) *yaml.Node {
 			err = res.reader.locatedError()
 		case selection != rejected:
 			if e == nil {
-				e = r.startEditing(in, res)
+				e = r.startEditing(in)
 			}
 			err = r.runOperation(in, res, e, parent, i, selection)
 		}
@@ -246,14 +253,14 @@ func (r *run) judge(op *operation, res *resource) verdict {
 }
 
 // startEditing makes the state that an edit needs. Until here, a run has allocated nothing.
-func (r *run) startEditing(in *input, res *resource) *resourceEdit {
+func (r *run) startEditing(in *input) *resourceEdit {
 	if r.anchors == nil {
 		r.anchors = new(anchorLog)
 	}
 	if in.draft == nil {
 		in.draft = newDraft(r.anchors)
 	}
-	return &resourceEdit{typing: r.typingOf(res.typeMeta()), path: make([]segment, 0, 8)}
+	return &resourceEdit{path: make([]segment, 0, 8)}
 }
 
 var errNoNamespace = refuse(ErrAmbiguous, "the operation goes by namespace, but the resource names none, and gets one only later; "+
@@ -263,6 +270,14 @@ var errNoNamespace = refuse(ErrAmbiguous, "the operation goes by namespace, but 
 func (r *run) runOperation(in *input, res *resource, e *resourceEdit, parent view, i int, selection verdict) error {
 	op, kind := r.chain.operations[i], groupKind{res.fact(groupFact), res.fact(kindFact)}
 	all := routes(&res.reader, op.steps, res.root, kind)
+	var err error
+	if len(all) > 0 && !e.typed { // A CRD is not read for a kind that has no pod spec.
+		e.typed = true
+		e.typing, err = r.typingOf(res.typeMeta())
+	}
+	if err != nil {
+		return errorAtLine(res.root.slot.Line, err)
+	}
 	root := place{view: res.root, typing: e.typing, draft: in.draft, path: e.path}
 	if root.slot != nil {
 		root.line = root.slot.Line
@@ -296,11 +311,23 @@ func (r *run) runOperation(in *input, res *resource, e *resourceEdit, parent vie
 	return err
 }
 
-func (r *run) typingOf(meta yaml.TypeMeta) typing {
+// typingOf returns the type of a resource: from the table, or else from its CRD.
+func (r *run) typingOf(meta yaml.TypeMeta) (typing, error) {
 	if t := builtInType(meta); t != nil {
-		return typing{t, true}
+		return typing{t, true}, nil
 	}
-	return r.rootType
+	if meta.Kind == "" || !strings.Contains(meta.APIVersion, "/") {
+		return r.rootType, nil
+	}
+	if r.scope.crds == nil {
+		r.scope.crds = crdsInNodes(r.inputs)
+	}
+	for _, source := range append(slices.Clip(r.chain.crds), r.scope.crds) {
+		if t, err := source.typeOf(meta); t != nil || err != nil {
+			return typing{t, true}, err
+		}
+	}
+	return r.rootType, nil
 }
 
 // report adds the changes of a resource, once all its operations have succeeded.
@@ -382,6 +409,7 @@ func (r *run) rewrite(doc *Document, part resourceText) ([]byte, []byteEdit) {
 		return doc.text, nil
 	}
 	in := input{index: part.document, node: yaml.NewRNode(doc.root)}
+	r.inputs = []*yaml.RNode{in.node}
 	itemType := r.scope.implied
 	if part.itemOf != nil {
 		itemType = *part.itemOf

@@ -85,6 +85,14 @@ type schemaType struct {
 
 	list   listTraits
 	object objectTraits
+
+	// The rest is for a type from a CRD.
+	title        string      // Of an object: such as Prometheus.spec.alerting.
+	keepsUnknown bool        // An object may have any other field too.
+	guess        *schemaType // For a list without a key: what its name suggests.
+	// edits holds what operations have compiled for a list. If they held it, a long-lived operation
+	// would keep the CRDs of every call alive.
+	edits *sync.Map
 }
 
 // untyped is the type of which nothing is known.
@@ -156,7 +164,7 @@ func (t *schemaType) is(kind typeKind) bool { return t != nil && t.kind == kind 
 // shortName is the name of an object type without its package or its variant.
 func (t *schemaType) shortName() string {
 	name, _, _ := strings.Cut(t.name[strings.LastIndex(t.name, ".")+1:], "#")
-	return name
+	return cmp.Or(t.title, name)
 }
 
 // field returns a field of an object type, or nil.
@@ -258,10 +266,11 @@ type typing struct {
 
 // field returns the typing of a field.
 func (t typing) field(name string) typing {
-	if child := t.typ.child(name); child != nil {
-		return typing{child, t.certain}
+	child := t.typ.child(name)
+	if child == nil || child.kind == anyType && listNamed(name) != nil {
+		return typing{typ: listNamed(name)}
 	}
-	return typing{typ: listNamed(name)}
+	return typing{child, t.certain}
 }
 
 // element returns the typing of an element of a list.
@@ -277,10 +286,13 @@ func (t typing) element(r *reader, element view) typing {
 	return typing{}
 }
 
-// ofList returns the typing of a node that is known to be a list.
+// ofList returns the typing by which a node that is known to be a list is edited.
 func (t typing) ofList() typing {
-	if !t.typ.is(listType) {
+	switch {
+	case !t.typ.is(listType):
 		return typing{}
+	case t.typ.guess != nil:
+		return typing{typ: t.typ.guess}
 	}
 	return t
 }
@@ -303,7 +315,7 @@ func (t typing) listTypeFor(value *yaml.Node, keyDecides bool) (list *schemaType
 
 // lacks reports whether the type is certain, and has no field of this name.
 func (t typing) lacks(name string) bool {
-	return t.certain && t.typ.is(objectType) && t.typ.field(name) == nil
+	return t.certain && t.typ.is(objectType) && !t.typ.keepsUnknown && t.typ.field(name) == nil
 }
 
 // listNamed returns the list type that a field of this name usually has, or nil.

@@ -297,3 +297,74 @@ func TestChangesBesideOtherFields(t *testing.T) {
 			`{apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, spec: {egress: [{ports: [{port: 1}]}]}}`, "policyTypes", upsert.ErrAmbiguous},
 	})
 }
+
+// crd defines the kind Engine, whose spec has these properties.
+func crd(properties string) string {
+	return `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: engines.a.test}, spec: {group: a.test,
+  names: {kind: Engine}, versions: [{name: v1, schema: {openAPIV3Schema: {type: object, properties: {spec: {type: object, properties: {` +
+		properties + "}}}}}}]}}\n"
+}
+
+func engine(fields string) string {
+	return "---\n{apiVersion: a.test/v1, kind: Engine, spec: {" + fields + "}}\n"
+}
+
+func objects(properties string) string {
+	return "{type: array, items: {type: object, properties: {" + properties + "}}}"
+}
+
+func TestCRDs(t *testing.T) {
+	const text = "{type: string}"
+	known := crd("args: {type: array, items: {type: string}}, ratios: {type: array, items: {type: number}}, " +
+		"parents: " + objects("id: "+text+", kind: {type: string, default: Rack}") + ", " +
+		"env: " + objects("name: "+text+", value: "+text) + ", " +
+		"secrets: " + objects("name: "+text+", parameter: "+text) + ", " +
+		"containers: {type: array, items: {type: object, x-kubernetes-preserve-unknown-fields: true}}, " +
+		"volumes: " + objects("name: "+text+", configMap: {type: object, properties: {items: "+objects("key: "+text+", path: "+text)+"}}") + ", " +
+		"sites: {type: object, additionalProperties: {type: array, items: {type: integer}}}")
+	newer := "---\n" + crd("later: {type: array, items: {type: string}}")
+	broken := crd("l: {type: lsit}")
+	on := func(operation string) string { return "{target: {kind: Engine}, " + operation + "}" }
+	edits := []edit{
+		{"a default", on(`path: spec.parents, values: [{id: a}]`), known + engine("parents: [{id: a, kind: Rack}]"), known + engine("parents: [{id: a, kind: Rack}]"), nil},
+		{"a field of a value", on(`path: spec.parents, values: [{idd: a}]`), known + engine(""), "Engine.spec.parents[*]|did you mean id", upsert.ErrNotFound},
+		{"a type", on(`path: spec.sites.a, values: [a]`), known + engine(""), "integer", upsert.ErrWrongType},
+		{"a number", on(`path: spec.ratios, values: [1, 0.5]`), known + engine(""), known + engine("ratios: [1, 0.5]"), nil},
+		{"metadata", on(`path: metadata.finalizer, values: [a]`), known + engine(""), "finalizers", upsert.ErrNotFound},
+		{"args convert", on(`path: spec.args, values: [80]`), known + engine(""), known + engine(`args: ["80"]`), nil},
+		{"a key by name", on(`path: spec.env, values: [{name: A, value: b}]`), known + engine("env: [{name: A, value: a}]"), known + engine("env: [{name: A, value: b}]"), nil},
+		{"a key by name, without a schema", on(`path: spec.containers, values: [{name: a, args: [1]}]`),
+			known + engine("containers: [{name: a}]"), known + engine(`containers: [{name: a, args: ["1"]}]`), nil},
+		{"a name that misleads", on(`path: spec.secrets, values: [{name: a, parameter: b}]`), known + engine("secrets: [{name: a, parameter: a}]"), "mergeKey", upsert.ErrAmbiguous},
+		{"the rules of an embedded type", on(`path: "spec.volumes[*].configMap.items", values: [{key: a, path: a}]`),
+			known + engine("volumes: [{name: a, configMap: {}}]"), "every key", upsert.ErrAmbiguous},
+		{"two releases", on(`path: spec.later, values: [a]`), known + newer + engine(""), known + newer + engine("later: [a]"), nil},
+		{"one that cannot be used", on(`path: spec.l, values: [a]`), broken + engine(""), "engines.a.test|lsit", upsert.ErrWrongType},
+		{"and is not reached", `{path: $podSpec.volumes, values: [{name: a}]}`, broken + engine(""), broken + engine(""), nil},
+		{"a version that it lacks", on(`path: spec.args, values: [a]`), known + strings.Replace(engine(""), "v1", "v2", 1), "engines.a.test|v2", upsert.ErrWrongType},
+	}
+	runEdits(t, edits)
+	for _, e := range edits {
+		_, err := rewrite(must(config(e.operations)), e.input)
+		same(t, "whether text fails too, for "+e.why, e.cause != nil, err != nil)
+	}
+}
+
+func TestCRDsFromElsewhere(t *testing.T) {
+	known := crd("args: {type: array, items: {type: string}}")
+	typo := must(config(`{target: {kind: Engine}, path: spec.arg, values: [a]}`))
+	for why, u := range map[string]*upsert.Upsert{
+		"nodes":         typo.WithCRDs(parse(t, known)...),
+		"a List's text": upsert.Chain(typo.WithCRDFiles([]byte("kind: List\nitems:\n- " + known)).InNamespace("a")),
+	} {
+		_, err := u.ApplyTo(map[string]any{"apiVersion": "a.test/v1", "kind": "Engine"})
+		mentions(t, fmt.Errorf("%s: %w", why, err), "did you mean args")
+	}
+
+	repo := must(upsert.FindManifests(inMemory(map[string]string{"a.yaml": engine(""), "b.yaml": known}), []string{"."}))
+	_, err := repo.Manifests[0].Rewrite(typo.Stream())
+	mentions(t, err, "did you mean args")
+
+	_, err = rewrite(typo, "kind: CustomResourceDefinition\nspec:\n  group: a.test\n  names:\n    kind: Engine\n   x: 1\n"+engine(""))
+	mentions(t, err, "CustomResourceDefinition of Engine.a.test", "line 6")
+}

@@ -144,6 +144,9 @@ func (j *fileJob) run(text []byte) (all fileResult) {
 		return fileResult{failures: []*Error{asError(err)}}
 	}
 	j.lineBreak = firstLineBreak(j.text)
+	if j.scope.crds == nil {
+		j.scope.crds = crdsInFiles(j.text)
+	}
 
 	// After a failure no further batch starts, but the earlier ones finish,
 	// so that the first error is the same in every run.

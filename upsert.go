@@ -20,6 +20,8 @@
 package upsert
 
 import (
+	"slices"
+
 	"sigs.k8s.io/kustomize/kyaml/kio"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 )
@@ -54,8 +56,9 @@ var _ kio.Filter = (*Upsert)(nil)
 // A resource is skipped, without a trace, if [*], a filter or $podSpec selects nothing in it.
 // The items of a List, or of a typed list such as PodList, are resources too.
 //
-// In Kubernetes' built-in kinds, the path and the values are checked against the types. In other
-// kinds, a list that has a well-known name follows the rules of its type if it looks like that type.
+// In Kubernetes' built-in kinds, and in those whose CRD is in the input, the path and the values are
+// checked against the types. In other kinds, a list that has a well-known name follows the rules
+// of its type if it looks like that type.
 //
 // The first rule that fits decides whether a value is already there:
 //
@@ -80,13 +83,17 @@ func New(path string, opts ...Option) (*Upsert, error) {
 // A later operation sees the result of an earlier one.
 func Chain(upserts ...*Upsert) *Upsert {
 	var operations []*operation
+	var crds []*crdSource
 	for _, u := range upserts {
 		operations = append(operations, u.orZero().operations...)
+		crds = append(crds, u.orZero().crds...)
 	}
-	return newUpsert(operations)
+	return newUpsert(operations, crds...)
 }
 
-func newUpsert(operations []*operation) *Upsert { return &Upsert{newChain(operations)} }
+func newUpsert(operations []*operation, crds ...*crdSource) *Upsert {
+	return &Upsert{newChain(operations, crds)}
+}
 
 // orZero returns the operations of u, which may be nil.
 func (u *Upsert) orZero() *operationChain {
@@ -108,7 +115,27 @@ func (u *Upsert) InNamespace(namespace string) *Upsert {
 		placed.namespace = namespace
 		operations = append(operations, &placed)
 	}
-	return newUpsert(operations)
+	return newUpsert(operations, u.orZero().crds...)
+}
+
+// WithCRDs returns the same operations, with knowledge of the kinds that some
+// CustomResourceDefinitions define. Other nodes are ignored. The nodes must not change afterwards.
+//
+// A call finds the CRDs in its own input without this. It is for the calls that see one resource or
+// one part at a time: [Upsert.ApplyTo], and those of a [Stream].
+func (u *Upsert) WithCRDs(nodes ...*yaml.RNode) *Upsert {
+	return u.with(crdsInNodes(slices.Clone(nodes)))
+}
+
+// WithCRDFiles is [Upsert.WithCRDs] for the text of whole files. It parses a CRD only if it is needed.
+func (u *Upsert) WithCRDFiles(texts ...[]byte) *Upsert {
+	return u.with(crdsInFiles(slices.Clone(texts)...))
+}
+
+func (u *Upsert) with(crds *crdSource) *Upsert {
+	chain := *u.orZero()
+	chain.crds = append(slices.Clip(chain.crds), crds)
+	return &Upsert{chain}
 }
 
 // Paths returns the path of each operation, by the index that reports and errors use.

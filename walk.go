@@ -140,8 +140,8 @@ func (w *walker) arrive(at *place) (*yaml.Node, error) {
 		return nil, nil
 	}
 	w.progress = reachedList
-	at.typing = at.ofList()
 	edit, err := w.op.editFor(at.typing)
+	at.typing = at.ofList()
 	if err != nil {
 		return nil, err
 	}

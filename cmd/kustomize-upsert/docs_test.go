@@ -30,7 +30,7 @@ func TestDocs(t *testing.T) {
 	examples := strings.Join(strings.Fields(string(must(os.ReadFile(filepath.Join(root, "example_test.go"))))), " ")
 	for _, page := range slices.Concat(must(filepath.Glob(filepath.Join(root, "docs", "*.md"))), must(filepath.Glob(filepath.Join(root, "*.md")))) {
 		t.Run(filepath.Base(page), func(t *testing.T) {
-			if slices.Contains([]string{"comparison.md", "gitops.md", "go.md", "helm.md", "hosts.md", "release.md"}, filepath.Base(page)) && !*allDocs {
+			if slices.Contains([]string{"comparison.md", "gitops.md", "go.md", "helm.md", "hosts.md", "release.md", "types.md"}, filepath.Base(page)) && !*allDocs {
 				t.Skip("needs -all-docs")
 			}
 			sh := newShell(t, root, filepath.Dir(program))

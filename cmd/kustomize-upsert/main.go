@@ -182,7 +182,7 @@ func (c *command) edit(o options) error {
 	case o.write:
 		return c.editInPlace(chain, o)
 	}
-	return c.transform(chain.Stream(), o.paths)
+	return c.transform(chain, o.paths)
 }
 
 func misuse(message string) error { return fmt.Errorf("%s\n\n%s", message, usage) }

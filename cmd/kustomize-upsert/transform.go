@@ -10,16 +10,20 @@ import (
 )
 
 // transform writes the edited files to standard output, once all has succeeded.
-func (c *command) transform(stream *upsert.Stream, names []string) error {
+func (c *command) transform(chain *upsert.Upsert, names []string) error {
 	var files []*file
+	var texts [][]byte
 	for _, name := range names {
 		f, err := c.readFile(name)
 		if err != nil {
 			return err
 		}
-		files = append(files, f)
+		files, texts = append(files, f), append(texts, f.Text)
 	}
-	return c.printEdited(stream, files...)
+	if len(files) > 1 { // One file's own CRDs are found anyway.
+		chain = chain.WithCRDFiles(texts...)
+	}
+	return c.printEdited(chain.Stream(), files...)
 }
 
 // function runs as a KRM function. To the library, a ResourceList is a wrapper like any other.
