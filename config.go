@@ -445,6 +445,23 @@ func (u Upsert) MarshalJSON() ([]byte, error) { return marshalJSON(u.toNode()) }
 // MarshalYAML is like [Upsert.MarshalJSON].
 func (u Upsert) MarshalYAML() (any, error) { return marshalYAML(u.toNode()) }
 
+// String shows the operations as a config would, on one line.
+func (u Upsert) String() string {
+	var operations []string
+	for _, op := range u.chain.operations {
+		var fields []string
+		for _, f := range operationFields {
+			if value, err := f.write(op); err != nil {
+				fields = append(fields, fmt.Sprintf("%s: (%v)", f.name, err))
+			} else if value != nil {
+				fields = append(fields, f.name+": "+jsonText(value))
+			}
+		}
+		operations = append(operations, "{"+strings.Join(fields, ", ")+"}")
+	}
+	return "[" + strings.Join(operations, ", ") + "]"
+}
+
 // UnmarshalJSON reads the spec of a config, as strictly as [FromConfig] does.
 func (u *Upsert) UnmarshalJSON(text []byte) error { return u.read(unmarshalJSON(text)) }
 

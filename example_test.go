@@ -124,7 +124,7 @@ edits:
 		Edits upsert.Upsert   `yaml:"edits"`
 	}
 	check(yaml.Unmarshal([]byte(file), &settings))
-	filters := []kio.Filter{settings.Only, &settings.Edits}
+	filters := []kio.Filter{settings.Edits.For(settings.Only)}
 
 	in := &kio.ByteReader{Reader: strings.NewReader("metadata:\n  name: a\n---\nmetadata:\n  labels: {frozen: a}")}
 	check(kio.Pipeline{Inputs: []kio.Reader{in}, Filters: filters, Outputs: []kio.Writer{kio.ByteWriter{Writer: os.Stdout}}}.Execute())
@@ -133,6 +133,9 @@ edits:
 	//   name: a
 	//   finalizers:
 	//   - example.test/audit
+	// ---
+	// metadata:
+	//   labels: {frozen: a}
 }
 
 func ExampleUpsert_NodeFilter() {

@@ -72,8 +72,11 @@ type Change struct {
 	Operation int         // The operation's index in its chain.
 	Input     int         // The index of the input node, or document of a file, that is or wraps the resource.
 	Resource  resid.ResId // The resource's identity.
-	Node      *yaml.RNode // The resource, as it stands when the call returns. Nil from calls on whole files.
 	Path      string      // The concrete path of the list, such as spec.containers[0].args.
+
+	// Node is the resource, as it stands when the call returns. It is nil from calls on whole files.
+	// It may be a Secret, so it is left out whenever a Change is printed, logged or marshalled.
+	Node *yaml.RNode `json:"-" yaml:"-" xml:"-"`
 
 	// Line is the line of the element or, if it is new, of the nearest node above it that has one.
 	// Calls on whole files count from the top of the file; the others give the nodes' own lines.

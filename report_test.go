@@ -1,9 +1,15 @@
 package upsert_test
 
 import (
+	"encoding/json"
+	"errors"
 	"fmt"
+	"log/slog"
 	"strings"
 	"testing"
+
+	yaml11 "go.yaml.in/yaml/v2"
+	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"github.com/upsert/upsert"
 )
@@ -106,4 +112,22 @@ func TestWarningsSayWhy(t *testing.T) {
 	}
 	report := must(must(upsert.New("$podSpec.l", upsert.Values(1))).Plan(parse(t, "spec: {}")))
 	mentions(t, fmt.Errorf("%s", report.Warnings[0]), "no selected resource has a pod spec")
+}
+
+func TestChangeNeverShowsData(t *testing.T) {
+	report := must(must(config(`{path: metadata.finalizers, values: [a]}`)).Apply(parse(t, "kind: Secret\nstringData: {pin: hunter2}")))
+	var out strings.Builder
+	fmt.Fprintf(&out, "%v %+[1]v %#[1]v %[2]v %#[2]v", report, &report.Changes[0])
+	out.Write(must(json.Marshal(report)))
+	out.Write(must(yaml.Marshal(report)))
+	out.Write(must(yaml11.Marshal(report)))
+	slog.New(slog.NewJSONHandler(&out, nil)).Info("", "report", report)
+	slog.New(slog.NewTextHandler(&out, nil)).Info("", "report", report)
+	mentions(t, errors.New(out.String()), "finalizers", "!hunter2", "!stringData")
+}
+
+func TestUpsertPrintsAsItsConfig(t *testing.T) {
+	u := must(config(`{target: {kind: A}, path: l, values: [a, 1]}, {path: m, remove: [b], required: true}`))
+	const want = `[{target: {"kind":"A"}, path: "l", values: ["a",1]}, {path: "m", remove: ["b"], required: true}]`
+	same(t, "text", want+" "+want+" <nil>", fmt.Sprint(u, " ", *u, " ", (*upsert.Upsert)(nil)))
 }

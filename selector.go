@@ -12,7 +12,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/kustomize/api/types"
-	"sigs.k8s.io/kustomize/kyaml/kio"
 	"sigs.k8s.io/kustomize/kyaml/openapi"
 	"sigs.k8s.io/kustomize/kyaml/resid"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
@@ -30,8 +29,6 @@ type Selector struct {
 	requirements []requirement
 	tests        []func(*yaml.RNode) bool
 }
-
-var _ kio.Filter = Selector{}
 
 // SelectorOption narrows a [Selector]. Patterns are case-sensitive regular expressions
 // that must match the whole text. An empty pattern or label selector matches anything.
@@ -124,9 +121,12 @@ func (s Selector) Matches(node *yaml.RNode) bool {
 	return matched && err == nil
 }
 
-// Filter returns the nodes that s picks, in a new slice. A pipeline may delete the others, so a
-// node whose identity cannot be read is an [*Error], as is a Selector that failed to build.
-func (s Selector) Filter(nodes []*yaml.RNode) ([]*yaml.RNode, error) {
+// Select returns the nodes that s picks, in a new slice. A node whose identity cannot be read is
+// an [*Error], as is a Selector that failed to build.
+//
+// A Selector is no kio.Filter, since a pipeline that writes files deletes the resources that
+// a filter drops. To edit only some resources, use [Upsert.For].
+func (s Selector) Select(nodes []*yaml.RNode) ([]*yaml.RNode, error) {
 	if s.failure != nil {
 		return nil, asError(s.failure)
 	}
@@ -147,7 +147,7 @@ func (s Selector) Filter(nodes []*yaml.RNode) ([]*yaml.RNode, error) {
 func (s *Selector) test(node *yaml.RNode) (bool, *Error) {
 	var res resource
 	res.root = res.reader.open(rootOf(node))
-	matched := s.failure == nil && s.judge(&res, resid.DefaultNamespace) == accepted
+	matched := s.judge(&res, resid.DefaultNamespace) == accepted
 	if res.reader.err != nil {
 		failure := res.reader.locatedError()
 		failure.Resource = res.id()
@@ -237,6 +237,9 @@ const (
 // judge applies s to a resource. One without a namespace counts as being in the assumed one,
 // which is empty if it is not known.
 func (s *Selector) judge(res *resource, assumed string) verdict {
+	if s.failure != nil {
+		return rejected
+	}
 	result := accepted
 	for _, p := range s.patterns {
 		current := res.fact(p.fact)

@@ -9,6 +9,7 @@ import (
 	"sigs.k8s.io/kustomize/api/provider"
 	"sigs.k8s.io/kustomize/api/resmap"
 	"sigs.k8s.io/kustomize/api/types"
+	"sigs.k8s.io/kustomize/kyaml/kio"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"github.com/upsert/upsert"
@@ -77,14 +78,14 @@ func TestWrappers(t *testing.T) {
 	})
 }
 
-func TestSelectorAsAFilter(t *testing.T) {
+func TestSelect(t *testing.T) {
 	nodes := parse(t, "{kind: A, x: 1}\n---\nkind: B\n---\nkind: A")
 	s := must(upsert.NewSelector(upsert.Kind("A"), upsert.Labels("!a"), upsert.Where(func(n *yaml.RNode) bool { return n.Field("x") == nil })))
-	same(t, "kept", "kind: A\n", encode(must(s.Filter(nodes))...))
+	same(t, "kept", "kind: A\n", encode(must(s.Select(nodes))...))
 	same(t, "the caller's slice", "{kind: A, x: 1}\n", encode(nodes[0]))
 	same(t, "text", `{kind: "A", labelSelector: "!a", where: func}`, s.String())
 
-	_, err := s.Filter(parse(t, "kind: B\n---\n{kind: A, kind: B}"))
+	_, err := s.Select(parse(t, "kind: B\n---\n{kind: A, kind: B}"))
 	same(t, "input", 1, errorIn(t, err).Input)
 }
 
@@ -92,7 +93,7 @@ func TestFailedSelectorMatchesNothing(t *testing.T) {
 	s, err := upsert.NewSelector(upsert.Name("("))
 	mentions(t, errorIn(t, err), "name", "regular expression")
 	same(t, "matches", false, s.Matches(yaml.MustParse("kind: A")))
-	_, err = s.Filter(parse(t, "kind: A"))
+	_, err = s.Select(parse(t, "kind: A"))
 	mentions(t, err, "regular expression")
 	_, err = upsert.New("l", upsert.Exclude(s), upsert.Values(1))
 	mentions(t, err, "exclude", "regular expression")
@@ -131,4 +132,16 @@ func TestUnknownNamespace(t *testing.T) {
 	u := must(config(`{target: {namespace: a}, path: l, values: [x]}`))
 	report := must(upsert.Chain(u, u.InNamespace("a")).Plan(parse(t, "kind: A")))
 	same(t, "each operation keeps its namespace in a chain", []string{`1 A (no name): added "x" to l`}, lines(report))
+}
+
+func TestFor(t *testing.T) {
+	_, isFilter := any(upsert.Selector{}).(kio.Filter)
+	same(t, "whether a Selector is a filter, which would delete files", false, isFilter)
+
+	const input = "{kind: A, metadata: {name: a}}\n---\n{kind: A, metadata: {name: b}}\n---\n{kind: B, metadata: {name: a}}"
+	u := must(config(`{target: {kind: A}, path: l, values: [x]}`))
+	failed, _ := upsert.NewSelector(upsert.Name("("))
+	same(t, "narrowed", []string{`0 A a: added "x" to l`}, lines(must(u.For(must(upsert.NewSelector(upsert.Name("a")))).Plan(parse(t, input)))))
+	same(t, "by a failed selector", nil, lines(must(u.For(failed).Plan(parse(t, input)))))
+	same(t, "the original", 2, len(must(u.Plan(parse(t, input))).Changes))
 }

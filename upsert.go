@@ -103,17 +103,28 @@ func (u *Upsert) orZero() *operationChain {
 	return &u.chain
 }
 
+// For returns the same operations, each narrowed to the resources that the selector picks.
+// A selector that failed to build picks none.
+func (u *Upsert) For(selector Selector) *Upsert {
+	return u.adjusted(func(op *operation) { op.target, _ = NewSelector(op.target, selector) })
+}
+
 // InNamespace returns the same operations for resources that will be deployed to the namespace,
 // unless they name their own. Without it, such a resource counts as "default", as in kustomize.
 //
 // An empty namespace means that it is not known. It is then an [ErrAmbiguous] if the namespace
 // decides whether a resource changes.
 func (u *Upsert) InNamespace(namespace string) *Upsert {
+	return u.adjusted(func(op *operation) { op.namespace = namespace })
+}
+
+// adjusted returns a copy of u in which each operation has been changed.
+func (u *Upsert) adjusted(change func(*operation)) *Upsert {
 	var operations []*operation
 	for _, op := range u.orZero().operations {
-		placed := *op
-		placed.namespace = namespace
-		operations = append(operations, &placed)
+		copied := *op
+		change(&copied)
+		operations = append(operations, &copied)
 	}
 	return newUpsert(operations, u.orZero().crds...)
 }
