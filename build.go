@@ -13,7 +13,6 @@ import (
 	"fmt"
 	"path/filepath"
 	"regexp"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -214,7 +213,7 @@ func (c *buildCheck) checkAll(tops []*kustomization) []buildResult {
 	results := make([]buildResult, len(tops))
 	var schema sync.RWMutex
 	var progress sync.Mutex
-	inParallel(len(tops), func(i int) {
+	checkOne := func(i int) {
 		if slices.ContainsFunc(tops[i].withBases(), (*kustomization).setsSchema) {
 			schema.Lock()
 			defer schema.Unlock()
@@ -232,29 +231,18 @@ func (c *buildCheck) checkAll(tops []*kustomization) []buildResult {
 		if c.builder.Progress != nil {
 			c.builder.Progress(c.done, c.total)
 		}
-	})
+	}
+	team := newWorkers()
+	for i := range tops {
+		team.start(func() { checkOne(i) })
+	}
+	team.wait()
 	return results
 }
 
 func resetSchema() {
 	openapi.ResetOpenAPI()
 	openapi.Schema()
-}
-
-// inParallel calls work for each index below count, on every core.
-func inParallel(count int, work func(i int)) {
-	var workers sync.WaitGroup
-	slots := make(chan struct{}, runtime.GOMAXPROCS(0))
-	for i := range count {
-		slots <- struct{}{}
-		workers.Add(1)
-		go func() {
-			defer workers.Done()
-			work(i)
-			<-slots
-		}()
-	}
-	workers.Wait()
 }
 
 // check builds one kustomization before and after, and compares the two.

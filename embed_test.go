@@ -233,3 +233,14 @@ func TestOperationsOnOneString(t *testing.T) {
 		same(t, "escapes in "+got, 3, strings.Count(got, `\x4`)+strings.Count(got, `\u00e9`))
 	})
 }
+
+func TestPanicReachesTheCaller(t *testing.T) {
+	u := must(upsert.New("l", upsert.Values("a"), upsert.Target(upsert.Where(func(n *yaml.RNode) bool {
+		if n.GetKind() == "B" {
+			panic("in Where")
+		}
+		return true
+	}))))
+	defer func() { same[any](t, "the panic", "in Where", recover()) }()
+	_, _ = rewrite(u, "kind: B\n"+strings.Repeat("---\nkind: A\n", 1000))
+}

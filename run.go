@@ -4,8 +4,10 @@ package upsert
 
 import (
 	"cmp"
+	"runtime"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
@@ -435,4 +437,39 @@ func (r *run) rewrite(doc *Document, part resourceText) ([]byte, []byteEdit) {
 		return nil, nil
 	}
 	return result.text, edits
+}
+
+// workers runs functions on every core. They may call a caller's function, so a panic in one of them
+// is raised again by wait, in the goroutine that can recover from it.
+type workers struct {
+	slots   chan struct{}
+	running sync.WaitGroup
+	cause   atomic.Pointer[any] // Of the first panic.
+}
+
+func newWorkers() *workers { return &workers{slots: make(chan struct{}, runtime.GOMAXPROCS(0))} }
+
+// start waits for a free core, and runs work there.
+func (w *workers) start(work func()) {
+	w.slots <- struct{}{}
+	w.running.Add(1)
+	go func() {
+		defer func() {
+			if cause := recover(); cause != nil {
+				w.cause.CompareAndSwap(nil, &cause)
+			}
+			<-w.slots
+			w.running.Done()
+		}()
+		if w.cause.Load() == nil {
+			work()
+		}
+	}()
+}
+
+func (w *workers) wait() {
+	w.running.Wait()
+	if cause := w.cause.Swap(nil); cause != nil {
+		panic(*cause)
+	}
 }

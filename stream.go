@@ -3,9 +3,7 @@ package upsert
 // This file has the calls on text and on whole files, which work on every core.
 
 import (
-	"runtime"
 	"slices"
-	"sync"
 	"sync/atomic"
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
@@ -151,8 +149,8 @@ func (j *fileJob) run(text []byte) (all fileResult) {
 	// After a failure no further batch starts, but the earlier ones finish,
 	// so that the first error is the same in every run.
 	var results []*fileResult
-	var workers sync.WaitGroup
-	slots := make(chan struct{}, runtime.GOMAXPROCS(0))
+	team := newWorkers()
+	defer team.running.Wait() // After a panic too, no goroutine outlives the call.
 	var batch []resourceText
 	for part := range splitResources(j.text) {
 		if j.failed.Load() && !j.keepGoing {
@@ -162,18 +160,12 @@ func (j *fileJob) run(text []byte) (all fileResult) {
 			full, result := batch, new(fileResult)
 			results = append(results, result)
 			batch = nil
-			slots <- struct{}{}
-			workers.Add(1)
-			go func() {
-				defer workers.Done()
-				*result = j.runBatch(full)
-				<-slots
-			}()
+			team.start(func() { *result = j.runBatch(full) })
 		}
 		batch = append(batch, part)
 	}
 	last := j.runBatch(batch)
-	workers.Wait()
+	team.wait()
 
 	var changes [][]Change
 	for _, result := range append(results, &last) {
