@@ -61,6 +61,16 @@ func (b *editBatch) appendTo(edits []byteEdit) []byteEdit {
 // Changed reports whether the operations have changed the file.
 func (f *File) Changed() bool { return len(f.batches) > 0 }
 
+// isBlank reports whether a file has only white space, comments and markers.
+func isBlank(text []byte) bool {
+	for p := range splitFile(text) {
+		if p.kind == documentPiece {
+			return false
+		}
+	}
+	return true
+}
+
 // Bytes returns the edited file as UTF-8 or, if it has not changed, the bytes that were given.
 func (f *File) Bytes() []byte {
 	if !f.Changed() {
@@ -235,6 +245,7 @@ type resourceText struct {
 	itemOf    *yaml.TypeMeta // For an item: the type that its wrapper implies.
 	afterDash bool           // It is an item in block style, and so parses as a list of one.
 	whole     bool           // It is a List that cannot be split, and is as large as its items together.
+	blank     bool           // It is a whole file that has no document.
 }
 
 // splitResources cuts a file into the smallest parts that can be edited by themselves.
@@ -409,7 +420,13 @@ func flowHasKind(text []byte) bool {
 // escapes that YAML parsers refuse. When it joins several files, it also drops their byte order
 // marks, and turns lone carriage returns into line feeds.
 func Join(w io.Writer, files ...*File) error {
-	files = slices.DeleteFunc(slices.Clone(files), func(f *File) bool { return f == nil || len(f.text) == 0 })
+	files = slices.Clone(files)
+	for i, f := range files {
+		if f != nil && f.Changed() && isBlank(f.text) { // Its edits are in no document.
+			files[i] = &File{text: f.Bytes()}
+		}
+	}
+	files = slices.DeleteFunc(files, func(f *File) bool { return f == nil || len(f.text) == 0 })
 	j := joiner{out: bufio.NewWriter(w), severalFiles: len(files) > 1}
 	for _, f := range files {
 		j.endLine()

@@ -162,3 +162,21 @@ func TestScannerAgreesWithParser(t *testing.T) {
 	})
 	same(t, "whether the scanner was often certain", true, certain > 100)
 }
+
+func TestBlankFile(t *testing.T) {
+	u := must(config(`{path: l, values: [x]}, {path: "m[*].l", values: [x]}`))
+	for text, want := range map[string]string{
+		"":                    "l:\n- x\n",
+		"# c\r\n":             "# c\r\nl:\r\n- x\r\n",
+		"# c":                 "# c\nl:\n- x",
+		"\ufeff":              "\ufeffl:\n- x\n",
+		"---\n# c\n...\n":     "---\n# c\nl:\n- x\n...\n",
+		"# c\n---\na: 1\n---": "# c\n---\na: 1\nl:\n- x\n---",
+	} {
+		same(t, "from "+text, want, must(rewrite(u, text)))
+		var joined strings.Builder
+		must(0, upsert.Join(&joined, must(u.Stream().RewriteFile([]byte(text)))))
+		same(t, "joined", data(t, want), data(t, joined.String()))
+	}
+	same(t, "with a target", "# c\n", must(rewrite(must(config(addToA)), "# c\n")))
+}

@@ -61,6 +61,14 @@ func textOf(n *yaml.Node) string {
 	return deref(n).Value
 }
 
+// lineOf is the line of a node, which may be nil.
+func lineOf(n *yaml.Node) int {
+	if n == nil {
+		return 0
+	}
+	return n.Line
+}
+
 // rootOf is RNode.YNode, without its panic on an empty document.
 func rootOf(node *yaml.RNode) *yaml.Node {
 	if node == nil {

@@ -318,6 +318,7 @@ func (f *finder) admit(c candidate, taken map[string]bool) error {
 	if own != nil {
 		m.scope = fileScope{implied: own.meta, onlyByKind: !c.named}
 	}
+	m.scope.fillsBlank = own != nil || c.named && !f.isListed(c.path, resourceRole) // A resource may be commented out.
 	needsKind := false
 	switch {
 	case f.isListed(c.path, resourceRole):

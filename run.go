@@ -37,6 +37,9 @@ type run struct {
 type fileScope struct {
 	crds *crdSource // Those of the whole input. If it is nil, that is the run's own nodes.
 
+	// fillsBlank is set if a file without any document counts as one empty document.
+	fillsBlank bool
+
 	// The rest is for a kustomization.
 	implied    yaml.TypeMeta // Its type, which it may leave out.
 	onlyByKind bool          // Only the operations whose target has a kind may edit it.
@@ -278,12 +281,10 @@ func (r *run) runOperation(in *input, res *resource, e *resourceEdit, parent vie
 		e.typing, err = r.typingOf(res.typeMeta())
 	}
 	if err != nil {
-		return errorAtLine(res.root.slot.Line, err)
+		return errorAtLine(lineOf(res.root.slot), err)
 	}
 	root := place{view: res.root, typing: e.typing, draft: in.draft, path: e.path}
-	if root.slot != nil {
-		root.line = root.slot.Line
-	}
+	root.line = lineOf(root.slot)
 	// The walker gets a copy of the reader, since a pointer into res would put every resource on the heap.
 	e.reader = res.reader
 	e.walker = walker{reader: &e.reader, op: op, rootType: root.typ}
@@ -407,7 +408,7 @@ func (op *operation) whyUnmatched(p walkProgress) string {
 // rewrite runs the operations on a document, which is the given part of a file. It returns the new
 // text, and the edits that lead there. After a failure, both are incomplete.
 func (r *run) rewrite(doc *Document, part resourceText) ([]byte, []byteEdit) {
-	if doc.root == nil || len(r.chain.operations) == 0 {
+	if doc.root == nil && !part.blank || len(r.chain.operations) == 0 {
 		return doc.text, nil
 	}
 	in := input{index: part.document, node: yaml.NewRNode(doc.root)}
@@ -417,9 +418,12 @@ func (r *run) rewrite(doc *Document, part resourceText) ([]byte, []byteEdit) {
 		itemType = *part.itemOf
 	}
 	var edited *yaml.Node
-	if part.afterDash {
+	switch {
+	case part.afterDash:
 		edited = r.visitItems(&in, new(reader).open(doc.root), itemType)
-	} else {
+	case part.blank:
+		edited = r.visitResource(&in, &resource{implied: itemType}, view{})
+	default:
 		edited = r.visit(&in, view{}, doc.root, itemType)
 	}
 	if edited == nil {
@@ -433,7 +437,7 @@ func (r *run) rewrite(doc *Document, part resourceText) ([]byte, []byteEdit) {
 		if part.afterDash {
 			res.root = res.reader.element(res.root, 0)
 		}
-		r.fail(&in, &res, errorAtLine(doc.root.Line, err))
+		r.fail(&in, &res, errorAtLine(lineOf(doc.root), err))
 		return nil, nil
 	}
 	return result.text, edits

@@ -64,6 +64,7 @@ func (s *Stream) Finish() ([]Warning, error) {
 // Rewrite returns a whole file with the operations applied: any number of YAML or JSON documents,
 // with its markers, directives, byte order mark and line ends kept. Only the bytes of the changed
 // entries differ, and the result is parsed again and checked. With no change, it returns text itself.
+// A file without any document counts as one that is empty, so an operation may fill it.
 // Lines in the report and in an error count from the top of the file.
 //
 // The text is UTF-8, or UTF-16 with a byte order mark, which is returned as UTF-8 if it changes.
@@ -71,7 +72,7 @@ func (s *Stream) Finish() ([]Warning, error) {
 // error in it may pass through. A large file is worked on by every core.
 func (u *Upsert) Rewrite(text []byte) ([]byte, Report, error) {
 	s := u.Stream()
-	job := fileJob{stream: s, reports: true}
+	job := fileJob{stream: s, scope: fileScope{fillsBlank: true}, reports: true}
 	result := job.run(text)
 	report, failures := s.tally.report(s.upsert.orZero())
 	if len(result.failures) > 0 {
@@ -87,7 +88,9 @@ func (u *Upsert) Rewrite(text []byte) ([]byte, Report, error) {
 
 // RewriteFile is [Upsert.Rewrite] for one file of a stream. To save memory, it builds no report
 // and does not copy text, which must not change while the result is in use.
-func (s *Stream) RewriteFile(text []byte) (*File, error) { return s.rewriteFile(text, fileScope{}) }
+func (s *Stream) RewriteFile(text []byte) (*File, error) {
+	return s.rewriteFile(text, fileScope{fillsBlank: true})
+}
 
 func (s *Stream) rewriteFile(text []byte, scope fileScope) (*File, error) {
 	job := fileJob{stream: s, scope: scope}
@@ -100,7 +103,9 @@ func (s *Stream) rewriteFile(text []byte, scope fileScope) (*File, error) {
 
 // PlanFile returns the changes that [Stream.RewriteFile] would make. Like [Upsert.Plan],
 // it goes on past a resource that fails, and returns all the errors joined.
-func (s *Stream) PlanFile(text []byte) ([]Change, error) { return s.planFile(text, fileScope{}) }
+func (s *Stream) PlanFile(text []byte) ([]Change, error) {
+	return s.planFile(text, fileScope{fillsBlank: true})
+}
 
 func (s *Stream) planFile(text []byte, scope fileScope) ([]Change, error) {
 	job := fileJob{stream: s, scope: scope, reports: true, keepGoing: true}
@@ -164,6 +169,9 @@ func (j *fileJob) run(text []byte) (all fileResult) {
 		}
 		batch = append(batch, part)
 	}
+	if batch == nil && j.scope.fillsBlank {
+		batch = []resourceText{{span: span{0, len(j.text)}, blank: true}}
+	}
 	last := j.runBatch(batch)
 	team.wait()
 
@@ -188,7 +196,7 @@ func (j *fileJob) runBatch(batch []resourceText) (result fileResult) {
 		}
 		for _, c := range r.changes {
 			c.Node = nil
-			c.Line += part.line
+			c.Line = part.line + max(c.Line, 1)
 			result.changes = append(result.changes, c)
 		}
 		for _, failure := range r.failures {

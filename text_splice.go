@@ -48,7 +48,7 @@ func spliceDocument(d *Document, edited *yaml.Node, changes *draft) ([]byteEdit,
 	}
 	s.eol = cmp.Or(s.lineBreakAt(len(d.text)), d.lineBreak, "\n")
 	// Block text is simplest to edit in whole lines, so it gets a last line break for now.
-	if len(d.text) > 0 && !endsInBreak(d.text) && !d.json {
+	if len(d.text) > s.lineStarts[0] && !endsInBreak(d.text) && !d.json {
 		s.text = slices.Concat(d.text, []byte(s.eol))
 		s.lineStarts = append(slices.Clip(s.lineStarts), len(s.text))
 	}

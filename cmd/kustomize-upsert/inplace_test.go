@@ -139,3 +139,9 @@ func TestLinksOutOfThePaths(t *testing.T) {
 	same(t, "found", outcome{Stdout: "in/a.yaml\n"}, call("", "-w", "c", "in"))
 	same(t, "named", outcome{Stdout: "in/link.yaml\n"}, call("", "-w", "c", "in/link.yaml"))
 }
+
+func TestOnlyANamedBlankFileIsFilled(t *testing.T) {
+	inFolder(t, map[string]string{"c": "spec: {operations: [{path: l, values: [x]}]}", "values.yaml": "# a\n", "k/old.yaml": "# kind: A\n", "k/kustomization.yaml": "resources: [old.yaml]"})
+	same(t, "in a pipe", "# a\n", call("# a\n", "c").Stdout)
+	same(t, "files", "values.yaml\n", call("", "-w", "c", "k", "k/old.yaml", "values.yaml").Stdout)
+}
