@@ -348,7 +348,7 @@ func valuesField(name string, option func(...*yaml.Node) Option, get func(*editO
 		},
 		write: func(op *operation) (*yaml.Node, error) {
 			if values, given := get(&op.edit); given {
-				return newList(values...), nil
+				return op.edit.zeros.dropFrom(newList(values...)), nil // In a config, they would overwrite.
 			}
 			return nil, nil
 		},

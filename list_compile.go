@@ -15,7 +15,8 @@ import (
 // editOptions is the options that say what happens to a list.
 type editOptions struct {
 	values, remove       []*yaml.Node
-	hasValues, hasRemove bool // The option was given, if only with nothing in it.
+	zeros                zeroFields // Of the values.
+	hasValues, hasRemove bool       // The option was given, if only with nothing in it.
 
 	mergeKey        [][]string
 	onMatch         Strategy // Empty if it is not given.
@@ -212,10 +213,10 @@ func (e *listEdit) newValue(unit []*yaml.Node) (value term, err error) {
 		return value, nil
 	}
 	if value.typed && !value.list.element.object.whole {
-		value.patch, err = compilePatch(node, e.elementTyping(&value), o.byFlag)
+		value.patch, err = compilePatch(node, e.elementTyping(&value), o)
 	}
 	if err == nil && o.mergeKey != nil && !e.typing.certain {
-		value.plainPatch, err = compilePatch(node, typing{}, o.byFlag)
+		value.plainPatch, err = compilePatch(node, typing{}, o)
 	}
 	return value, err
 }
@@ -330,10 +331,10 @@ type fieldPatch struct {
 }
 
 // compilePatch prepares a value for merging into a node of the typing t.
-func compilePatch(value *yaml.Node, t typing, byFlag bool) (*patch, error) {
+func compilePatch(value *yaml.Node, t typing, o *editOptions) (*patch, error) {
 	p := &patch{value: withoutNulls(value, t)}
 	if shapeOf(value) == listShape {
-		p.list = &listEdit{options: editOptions{values: value.Content, byFlag: byFlag}, typing: t.ofList(), nested: true}
+		p.list = &listEdit{options: editOptions{values: value.Content, zeros: o.zeros, byFlag: o.byFlag}, typing: t.ofList(), nested: true}
 		p.listErr = p.list.compile()
 		if p.listErr != nil && !slices.ContainsFunc(value.Content, p.list.typing.cannotKey) {
 			return nil, p.listErr
@@ -345,11 +346,14 @@ func compilePatch(value *yaml.Node, t typing, byFlag bool) (*patch, error) {
 
 	for entry := range slices.Chunk(value.Content, 2) {
 		name, given := entry[0].Value, entry[1]
+		if o.zeros[entry[0]] {
+			continue
+		}
 		if shapeOf(given) == nullShape {
 			p.deleted = append(p.deleted, name)
 			continue
 		}
-		inner, err := compilePatch(given, t.field(name), byFlag)
+		inner, err := compilePatch(given, t.field(name), o)
 		if err != nil {
 			return nil, within(name, err)
 		}

@@ -96,10 +96,12 @@ func (m merger) outdatedField(at *place, p *patch) string {
 		return ""
 	}
 	pair := at.typ.object.belongsTo
-	if given := valueAt(p.value, pair.other); given == nil || textOf(given) == textOf(m.reader.lookup(at.view, pair.other).node) {
-		return ""
+	for _, f := range p.fields {
+		if f.name == pair.other && textOf(f.value) != textOf(m.reader.lookup(at.view, pair.other).node) {
+			return pair.field
+		}
 	}
-	return pair.field
+	return ""
 }
 
 // addsNothing reports whether a value is empty, for a field that is as good as absent already.

@@ -46,6 +46,7 @@ func newOperation(path string, configure func(*settings) error) (*operation, err
 		return nil, err
 	}
 	op := &operation{path: path, steps: steps, namespace: resid.DefaultNamespace, edits: new(sync.Map)}
+	op.edit.zeros = zeroFields{}
 	if err := configure(&op.settings); err != nil {
 		return nil, err
 	}

@@ -51,13 +51,16 @@ func Exclude(opts ...SelectorOption) Option {
 //
 // A value is a scalar, a map, a struct or a *yaml.RNode. Structs are read by their json tags.
 // A nil field of a struct is absent, and so is a zero struct that is tagged omitempty; to delete
-// a field, use a map with a nil value. A slice is refused, since it is nearly always a forgotten
-// "..."; to add a list to a list, pass a *yaml.RNode. [New] copies the values.
+// a field, use a map with a nil value. Any other zero field is written into a new element, but
+// overwrites nothing in a merge. A node may also stand inside a value.
+//
+// A slice is refused, since it is nearly always a forgotten "..."; to add a list to a list,
+// pass a *yaml.RNode. [New] copies the values.
 func Values[T any](values ...T) Option {
 	return optionFunc(func(s *settings) error {
 		s.edit.hasValues = true
 		for _, v := range values {
-			n, err := toValue(v)
+			n, err := toValue(v, s.edit.zeros)
 			if err != nil {
 				return within(fmt.Sprintf("values[%d]", len(s.edit.values)), err)
 			}

@@ -66,6 +66,12 @@ type step struct {
 // readsString reports whether the step goes into the text of a string.
 func (s *step) readsString() bool { return s.kind.onString != nil }
 
+// Quote puts any text in the quotes of a path, for a field in brackets or the value of a filter:
+//
+//	"metadata.annotations[" + Quote(key) + "]"
+//	"$podSpec.containers[name=" + Quote(name) + "].args"
+func Quote(text string) string { return `"` + quoteEscapes.Replace(text) + `"` }
+
 // parsePath returns the steps of a path. Its error says how to write what was meant.
 func parsePath(text string) ([]*step, error) {
 	p := newPathParser(text)

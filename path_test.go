@@ -4,6 +4,8 @@ import (
 	"strings"
 	"testing"
 
+	"pgregory.net/rapid"
+
 	"github.com/upsert/upsert"
 )
 
@@ -143,5 +145,14 @@ func TestPodSpecsOfCustomKinds(t *testing.T) {
 		{"a new patch", `{path: spec.containers, values: [{name: prometheus, command: [a]}]}`, prometheus(""), "command|operator", upsert.ErrAmbiguous},
 		{"a sidecar, and a patch that has args", `{path: "spec.containers[*].args", values: [b]}`,
 			prometheus("{name: a, image: a}, {name: b, args: [a]}"), prometheus("{name: a, image: a, args: [b]}, {name: b, args: [a, b]}"), nil},
+	})
+}
+
+func TestQuote(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		text := rapid.StringOf(rapid.RuneFrom([]rune("a1.[]\"'\\=~!?*$() \né"))).Draw(t, "text")
+		u := must(upsert.New("m["+upsert.Quote(text)+"][k="+upsert.Quote(text)+"]?.l", upsert.Values("x")))
+		want := map[any]any{"m": map[any]any{text: []any{map[any]any{"k": text, "l": []any{"x"}}}}}
+		same[any](t, "data", want, data(t, must(rewrite(u, "{}")))[0])
 	})
 }

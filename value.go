@@ -4,9 +4,11 @@ package upsert
 // is built, and is checked against a type when the operation first reaches a list of that type.
 
 import (
+	"cmp"
 	"encoding"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 	"strconv"
@@ -16,11 +18,31 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 )
 
+// zeroFields holds the keys, in some values, of the struct fields that were zero. Go gives a struct
+// all of its fields, so those are written into a new element, but overwrite nothing in an old one.
+type zeroFields map[*yaml.Node]bool
+
+// dropFrom returns a value without its zero fields.
+func (z zeroFields) dropFrom(value *yaml.Node) *yaml.Node {
+	if len(z) == 0 || len(value.Content) == 0 {
+		return value
+	}
+	var content []*yaml.Node
+	for entry := range slices.Chunk(value.Content, entryWidth(value)) {
+		if last := len(entry) - 1; !z[entry[0]] {
+			content = append(append(content, entry[:last]...), z.dropFrom(entry[last]))
+		}
+	}
+	return withContent(value, content)
+}
+
 // toValue turns a user's value into a tree of our own, without aliases, merges or comments.
-func toValue(value any) (*yaml.Node, error) { return toNode(value, isUnset) }
+func toValue(value any, zeros zeroFields) (*yaml.Node, error) {
+	return goReader{isUnset, zeros}.toNode(value)
+}
 
 func toPattern(pattern any) (*yaml.Node, error) {
-	n, err := toNode(pattern, isZero)
+	n, err := goReader{omit: isZero}.toNode(pattern)
 	if err != nil {
 		return nil, err
 	}
@@ -30,28 +52,43 @@ func toPattern(pattern any) (*yaml.Node, error) {
 	return n, nil
 }
 
-func toNode(value any, omit fieldFilter) (n *yaml.Node, err error) {
+// goReader turns Go values into nodes.
+type goReader struct {
+	omit  fieldFilter // The fields of a struct that count as absent.
+	zeros zeroFields  // It gets the other zero ones.
+}
+
+// asNode returns the node that a value is, if it is of one of kyaml's types.
+func asNode(value any) (n *yaml.Node, isNode bool) {
 	switch v := value.(type) {
 	case *yaml.RNode:
-		n = rootOf(v)
+		return rootOf(v), true
 	case yaml.RNode:
-		n = rootOf(&v)
+		return rootOf(&v), true
 	case *yaml.Node:
-		n = rootOf(yaml.NewRNode(v))
+		return rootOf(yaml.NewRNode(v)), true
 	case yaml.Node:
-		n = rootOf(yaml.NewRNode(&v))
-	default:
-		n, err = fromGo(value, omit)
+		return rootOf(yaml.NewRNode(&v)), true
 	}
-	if err != nil {
-		return nil, err
+	return nil, false
+}
+
+func (g goReader) toNode(value any) (*yaml.Node, error) {
+	n, isNode := asNode(value)
+	var err error
+	if !isNode {
+		n, err = jsonForm(value)
 	}
 	var r reader
 	n = copyValue(&r, r.open(n))
-	if r.err == nil && shapeOf(n) == nullShape {
-		return nil, refuse(ErrWrongType, `null is not a value; write "null" or "" for text`)
+	err = cmp.Or(err, r.err)
+	if err == nil && !isNode {
+		err = g.correct(reflect.ValueOf(value), n)
 	}
-	return n, r.err
+	if err == nil && shapeOf(n) == nullShape {
+		err = refuse(ErrWrongType, `null is not a value; write "null" or "" for text`)
+	}
+	return n, err
 }
 
 // copyValue copies v, spelt so that it keeps its type in any document.
@@ -105,23 +142,44 @@ func dropQuotes(n *yaml.Node) {
 	}
 }
 
-// fromGo converts a Go value through its JSON form, without the struct fields that omit picks.
-func fromGo(value any, omit fieldFilter) (*yaml.Node, error) {
+// jsonForm returns a Go value as encoding/json sees it.
+func jsonForm(value any) (*yaml.Node, error) {
 	v := reflect.ValueOf(value)
 	kind := reflect.Indirect(v).Kind()
 	if (kind == reflect.Slice || kind == reflect.Array) && !marshalsItself(v.Type()) {
 		return nil, refuse(ErrWrongType, "a %T is not one value; spread it with ..., or pass a *yaml.RNode to add a list to a list", value)
 	}
-	text, err := json.Marshal(value)
+	text, err := json.Marshal(withoutNodes(value, maxDepth))
 	if err != nil {
 		return nil, fmt.Errorf("cannot be written as JSON: %w", err)
 	}
 	n, err := parseJSON(text, nil)
-	if err != nil {
-		return nil, err
+	if err == nil {
+		dropQuotes(n)
 	}
-	dropQuotes(n)
-	return n, omitFields(v, n, omit)
+	return n, err
+}
+
+// withoutNodes blanks out the nodes in plain maps and slices, since an RNode that is a scalar has no JSON form.
+func withoutNodes(value any, depth int) any {
+	if _, isNode := asNode(value); isNode {
+		return nil
+	}
+	if fields, ok := value.(map[string]any); ok && depth > 0 {
+		fields = maps.Clone(fields)
+		for name, inner := range fields {
+			fields[name] = withoutNodes(inner, depth-1)
+		}
+		return fields
+	}
+	if elements, ok := value.([]any); ok && depth > 0 {
+		elements = slices.Clone(elements)
+		for i, inner := range elements {
+			elements[i] = withoutNodes(inner, depth-1)
+		}
+		return elements
+	}
+	return value
 }
 
 // A fieldFilter picks the fields of a struct that count as absent.
@@ -147,10 +205,20 @@ func marshalsItself(t reflect.Type) bool {
 	return t.Implements(reflect.TypeFor[json.Marshaler]()) || t.Implements(reflect.TypeFor[encoding.TextMarshaler]())
 }
 
-// omitFields takes struct fields out of n, the JSON form of v.
-// It also refuses invalid UTF-8, which encoding/json replaces in silence.
-func omitFields(v reflect.Value, n *yaml.Node, omit fieldFilter) error {
-	if n == nil || !v.IsValid() || marshalsItself(v.Type()) {
+// correct mends n, the JSON form of v. It takes out the struct fields that count as absent, puts in
+// the nodes that v holds, and refuses invalid UTF-8, which encoding/json replaces in silence.
+func (g goReader) correct(v reflect.Value, n *yaml.Node) error {
+	if n == nil || !v.IsValid() {
+		return nil
+	}
+	if v.CanInterface() {
+		if inner, isNode := asNode(v.Interface()); isNode {
+			var r reader
+			*n = *copyValue(&r, r.open(inner))
+			return r.err
+		}
+	}
+	if marshalsItself(v.Type()) {
 		return nil
 	}
 	switch v.Kind() {
@@ -159,38 +227,41 @@ func omitFields(v reflect.Value, n *yaml.Node, omit fieldFilter) error {
 			return errNotUTF8
 		}
 	case reflect.Pointer, reflect.Interface:
-		return omitFields(v.Elem(), n, omit)
+		return g.correct(v.Elem(), n)
 	case reflect.Slice, reflect.Array:
 		for i := range min(v.Len(), len(n.Content)) {
-			if err := omitFields(v.Index(i), n.Content[i], omit); err != nil {
+			if err := g.correct(v.Index(i), n.Content[i]); err != nil {
 				return err
 			}
 		}
 	case reflect.Map:
 		for key, value := range v.Seq2() {
-			if err := omitFields(key, n, omit); err != nil {
+			if err := g.correct(key, newNull()); err != nil {
 				return err
 			}
-			if err := omitFields(value, valueAt(n, fmt.Sprint(key)), omit); err != nil {
+			if err := g.correct(value, valueAt(n, fmt.Sprint(key))); err != nil {
 				return err
 			}
 		}
 	case reflect.Struct:
-		return omitStructFields(v, n, omit)
+		return g.correctStruct(v, n)
 	default:
 	}
 	return nil
 }
 
-func omitStructFields(v reflect.Value, n *yaml.Node, omit fieldFilter) error {
+func (g goReader) correctStruct(v reflect.Value, n *yaml.Node) error {
 	var kept []*yaml.Node
 	for entry := range slices.Chunk(n.Content, 2) {
 		if f, found := findJSONField(v.Type(), entry[0].Value); found {
 			value := v.FieldByIndex(f.index)
-			if omit(value, f.omitEmpty) {
+			if g.omit(value, f.omitEmpty) {
 				continue
 			}
-			if err := omitFields(value, entry[1], omit); err != nil {
+			if value.IsZero() {
+				g.zeros[entry[0]] = true
+			}
+			if err := g.correct(value, entry[1]); err != nil {
 				return err
 			}
 		}

@@ -126,3 +126,28 @@ func TestTextStaysText(t *testing.T) {
 		}
 	})
 }
+
+func TestZeroFieldsOverwriteNothing(t *testing.T) {
+	type route struct {
+		Path string `json:"path"`
+		Port int    `json:"port"`
+		TLS  *bool  `json:"tls"`
+	}
+	type server struct {
+		Name   string `json:"name"`
+		Weight int    `json:"weight"`
+		Route  route  `json:"route"`
+	}
+	u := must(upsert.New("l", upsert.MergeKey("name"), upsert.Values(server{Name: "a", Route: route{Path: "/a", TLS: new(bool)}}, server{Name: "b"})))
+	const input = `l: [{name: a, weight: 1, route: {path: /, port: 80, tls: true}}]`
+	same(t, "result", data(t, `l: [{name: a, weight: 1, route: {path: /a, port: 80, tls: false}}, {name: b, weight: 0, route: {path: "", port: 0}}]`),
+		data(t, must(rewrite(u, input))))
+	same(t, "as a config", `[{path: "l", values: [{"name":"a","route":{"path":"/a","tls":false}},{"name":"b"}], mergeKey: ["name"]}]`, u.String())
+}
+
+func TestNodesInsideAValue(t *testing.T) {
+	node := yaml.MustParse("{z: &a 0x1, a: *a}")
+	value := map[string]any{"a": node.YNode(), "b": []any{yaml.NewStringRNode("on")}, "c": struct{ N *yaml.Node }{node.YNode()}}
+	same(t, "text", "l: [{}, {a: {z: 0x1, a: 0x1}, b: [\"on\"], c: {\"N\": {z: 0x1, a: 0x1}}}]",
+		must(rewrite(must(upsert.New("l", upsert.Values(value))), "l: [{}]")))
+}
