@@ -62,6 +62,9 @@ func (l *listEditor) run() error {
 	if err := l.update(hits, outcomes); err != nil {
 		return err
 	}
+	if err := l.findDefaulted(outcomes); err != nil {
+		return err
+	}
 	l.add(outcomes)
 	if !l.changed {
 		return nil
@@ -340,6 +343,62 @@ func (l *listEditor) checkLookalikes(hits []hit, outcomes []outcome) error {
 	return nil
 }
 
+// findDefaulted looks for the unkeyed values that the server may have stored with more fields.
+func (l *listEditor) findDefaulted(outcomes []outcome) error {
+	if !l.at.mayBeDefaulted() || l.edit.options.allowDuplicates {
+		return nil
+	}
+	for i := range outcomes {
+		value := &l.edit.additions[i]
+		if outcomes[i] != valueMissing || value.identity != byValue {
+			continue
+		}
+		for j := range l.at.elements() {
+			if isPartOf(l.reader, value.given, l.reader.element(l.at.view, j)) {
+				outcomes[i] = valuePresent
+				if err := l.checkKeeps(value.given, j); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// checkKeeps refuses a value that is a part of element i, unless the operation leaves such an element alone.
+func (l *listEditor) checkKeeps(value *yaml.Node, i int) error {
+	if l.edit.options.onMatch == Keep {
+		return nil
+	}
+	at := l.element(i, typing{})
+	return at.locate(l.reader, refuse(ErrAmbiguous, "this element has all of %s and more, which may be the server's defaults, "+
+		"so the value could be written again on every reconcile; %sgive the CRD, a mergeKey, or onMatch: keep to count it as there",
+		jsonText(value), l.ownOperation()))
+}
+
+// isPartOf reports whether an element is a value with more fields, at any depth.
+func isPartOf(r *reader, value *yaml.Node, element view) bool {
+	switch shape := shapeOf(value); {
+	case shape != element.shape():
+		return false
+	case shape == mappingShape:
+		for entry := range slices.Chunk(value.Content, 2) {
+			if !isPartOf(r, entry[1], r.lookup(element, entry[0].Value)) {
+				return false
+			}
+		}
+		return true
+	case shape == listShape:
+		for i := 0; i < len(value.Content) && len(value.Content) == len(element.elements()); i++ {
+			if !isPartOf(r, value.Content[i], r.element(element, i)) {
+				return false
+			}
+		}
+		return len(value.Content) == len(element.elements())
+	}
+	return scalarFingerprint(value) == scalarFingerprint(element.node)
+}
+
 // ownOperation starts the advice for a nested list, which an operation's options do not reach.
 func (l *listEditor) ownOperation() string {
 	if l.edit.nested {
@@ -458,6 +517,11 @@ func (l *listEditor) makeExact() error {
 		}
 	}
 	partners, used := l.pair(values, keys)
+	if l.at.mayBeDefaulted() && l.edit.options.onMatch != Replace {
+		if err := l.pairDefaulted(values, partners, used); err != nil {
+			return err
+		}
+	}
 	if l.edit.options.onMatch == "" {
 		for i, partner := range partners {
 			if err := l.checkNotOnlyKey(values[i], keys[i], partner); err != nil {
@@ -483,6 +547,27 @@ func (l *listEditor) checkNotOnlyKey(value *yaml.Node, key listKey, partner int)
 	}
 	return at.locate(l.reader, refuse(ErrAmbiguous, "%s is only the key of this element, whose other fields would be dropped; "+
 		"add onMatch: keep to set only the order, or onMatch: replace if you mean that", jsonText(value)))
+}
+
+// pairDefaulted is findDefaulted for an exact list. It adds to the pairs that there are.
+func (l *listEditor) pairDefaulted(values []*yaml.Node, partners []int, used []bool) error {
+	for i, value := range values {
+		for j := 0; j < len(used) && partners[i] == noElement; j++ {
+			if !used[j] && isPartOf(l.reader, value, l.reader.element(l.at.view, j)) {
+				partners[i], used[j] = j, true
+			}
+		}
+		if partners[i] == noElement {
+			continue
+		}
+		at := l.element(partners[i], l.valueTyping(value))
+		if isPartOf(l.reader, value, at.view) && at.typ.fingerprint(l.reader, at.view) != at.typ.valueFingerprint(value) {
+			if err := l.checkKeeps(value, partners[i]); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // makeEqual makes the list equal to values. It keeps the elements that it can, with their comments.

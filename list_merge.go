@@ -195,7 +195,7 @@ func (m merger) mergeList(at place, p *patch) (*yaml.Node, error) {
 		return m.replace(at, p.value)
 	}
 	switch {
-	case len(values) == 0:
+	case len(values) == 0, at.mayBeDefaulted() && isPartOf(m.reader, p.value, at.view):
 		return nil, nil
 	case isCommandLine(&at, p):
 		return m.mergeArguments(at, p)

@@ -2,6 +2,7 @@ package upsert_test
 
 import (
 	"errors"
+	"strings"
 	"testing"
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
@@ -86,4 +87,18 @@ func TestNodeFilterAndAnchors(t *testing.T) {
 	same(t, "after the refusal", input, encode(root))
 	must(root.Pipe(must(config(`{path: a.l, values: [2]}`)).NodeFilter()))
 	same(t, "on the whole resource", "a: {l: &l [1, 2]}\nb: [1]\n", encode(root))
+}
+
+func TestLiveObjectWithUnknownDefaults(t *testing.T) {
+	const rules = "spec: {rules: [{name: a, refs: [{host: a, weight: 1}]}, {refs: [{host: b, weight: 1}]}]}"
+	const live = "{metadata: {resourceVersion: '1'}, " + rules + "}"
+	const value = `path: spec.rules, values: [{refs: [{host: b}]}]`
+	runEdits(t, []edit{
+		{"an unkeyed value", "{" + value + "}", live, "every reconcile|onMatch: keep", upsert.ErrAmbiguous},
+		{"with keep", "{onMatch: keep, " + value + "}", live, live, nil},
+		{"with exact", "{exact: true, " + value + "}", live, "every reconcile", upsert.ErrAmbiguous},
+		{"with exact and keep", "{exact: true, onMatch: keep, " + value + "}", live, "{metadata: {resourceVersion: '1'}, spec: {rules: [{refs: [{host: b, weight: 1}]}]}}", nil},
+		{"a nested list", `{path: spec.rules, mergeKey: name, values: [{name: a, refs: [{host: a}]}]}`, live, live, nil},
+		{"a file", "{" + value + "}", rules, strings.Replace(rules, "]}]}", "]}, {refs: [{host: b}]}]}", 1), nil},
+	})
 }

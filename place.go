@@ -19,7 +19,11 @@ type place struct {
 	path  []segment // The concrete path. Siblings share its array, so format it before moving on.
 	line  int       // Of the node, or of the nearest node above it that has one.
 
-	created  bool // A ? made an element on the way here.
+	created bool // A ? made an element on the way here.
+
+	// hasUnknownDefaults is set in an object that a server has stored, and completed in ways that we do not know.
+	hasUnknownDefaults bool
+
 	inString bool // The node was read from a string, so its own line is not one of the file.
 }
 
@@ -76,6 +80,9 @@ func (at *place) holding(n *yaml.Node) view {
 	v.node = n
 	return v
 }
+
+// mayBeDefaulted reports whether a server may have added fields here that we know nothing of.
+func (at *place) mayBeDefaulted() bool { return at.hasUnknownDefaults && !at.inString }
 
 // locate ties an error to the place, unless it is tied to a deeper one already.
 // A fault of the reader comes first, since it can cause others.

@@ -285,6 +285,7 @@ func (r *run) runOperation(in *input, res *resource, e *resourceEdit, parent vie
 	}
 	root := place{view: res.root, typing: e.typing, draft: in.draft, path: e.path}
 	root.line = lineOf(root.slot)
+	root.hasUnknownDefaults = !e.typing.knowsDefaults() && res.text(yaml.MetadataField, "resourceVersion") != ""
 	// The walker gets a copy of the reader, since a pointer into res would put every resource on the heap.
 	e.reader = res.reader
 	e.walker = walker{reader: &e.reader, op: op, rootType: root.typ}

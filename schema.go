@@ -318,6 +318,9 @@ func (t typing) lacks(name string) bool {
 	return t.certain && t.typ.is(objectType) && !t.typ.keepsUnknown && t.typ.field(name) == nil
 }
 
+// knowsDefaults reports whether the type of a resource says what the server adds to it.
+func (t typing) knowsDefaults() bool { return t.certain }
+
 // listNamed returns the list type that a field of this name usually has, or nil.
 // Charts add to a list with a field such as extraVolumeMounts.
 func listNamed(name string) *schemaType {
