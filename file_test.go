@@ -175,8 +175,10 @@ func TestBlankFile(t *testing.T) {
 	} {
 		same(t, "from "+text, want, must(rewrite(u, text)))
 		var joined strings.Builder
-		must(0, upsert.Join(&joined, must(u.Stream().RewriteFile([]byte(text)))))
+		named := must(upsert.FindManifests(inMemory(map[string]string{"values.yaml": text}), []string{"values.yaml"})).Manifests[0]
+		must(0, upsert.Join(&joined, must(named.Rewrite(u.Stream()))))
 		same(t, "joined", data(t, want), data(t, joined.String()))
 	}
+	same(t, "whether one of many files changes", false, must(u.Stream().RewriteFile([]byte("# c\n"))).Changed())
 	same(t, "with a target", "# c\n", must(rewrite(must(config(addToA)), "# c\n")))
 }

@@ -87,9 +87,10 @@ func (u *Upsert) Rewrite(text []byte) ([]byte, Report, error) {
 }
 
 // RewriteFile is [Upsert.Rewrite] for one file of a stream. To save memory, it builds no report
-// and does not copy text, which must not change while the result is in use.
+// and does not copy text, which must not change while the result is in use. Among many files, one without
+// a document is more likely commented out than waiting to be filled, so it is left alone.
 func (s *Stream) RewriteFile(text []byte) (*File, error) {
-	return s.rewriteFile(text, fileScope{fillsBlank: true})
+	return s.rewriteFile(text, fileScope{})
 }
 
 func (s *Stream) rewriteFile(text []byte, scope fileScope) (*File, error) {
@@ -104,7 +105,7 @@ func (s *Stream) rewriteFile(text []byte, scope fileScope) (*File, error) {
 // PlanFile returns the changes that [Stream.RewriteFile] would make. Like [Upsert.Plan],
 // it goes on past a resource that fails, and returns all the errors joined.
 func (s *Stream) PlanFile(text []byte) ([]Change, error) {
-	return s.planFile(text, fileScope{fillsBlank: true})
+	return s.planFile(text, fileScope{})
 }
 
 func (s *Stream) planFile(text []byte, scope fileScope) ([]Change, error) {
