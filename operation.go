@@ -121,6 +121,24 @@ func (op *operation) editFor(t typing) (*listEdit, error) {
 // adds reports whether the operation has a reason to create what is missing on its path.
 func (op *operation) adds() bool { return len(op.edit.values) > 0 }
 
+// mayRead reports whether the operation may look at or under a field of a resource.
+func (op *operation) mayRead(names []string) bool {
+	return op.anySelector((*Selector).hasTests) || mayReach(op.steps, names)
+}
+
+// mayReach reports whether a path may lead to or through a field, or end above it.
+func mayReach(steps []*step, names []string) bool {
+	for i := 0; i < len(names) && i < len(steps); i++ {
+		if steps[i].kind == podSpecStep || steps[i].kind == fieldStep && steps[i].name != names[i] {
+			return false
+		}
+		if steps[i].kind != fieldStep {
+			break
+		}
+	}
+	return true
+}
+
 func (op *operation) judge(res *resource) verdict {
 	result := op.target.judge(res, op.namespace)
 	for i := 0; i < len(op.exclude) && result != rejected; i++ {

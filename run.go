@@ -28,7 +28,6 @@ type run struct {
 	changes  []Change
 	failures []*Error
 	roots    []*yaml.Node // By input: its replacement, or nil.
-	draft    *draft       // Of the last input that has one.
 	items    []editedItem
 	anchors  *anchorLog // Nil until an operation selects something. Inputs may share their anchors.
 }
@@ -87,7 +86,7 @@ func (r *run) plan(nodes []*yaml.RNode) {
 			if r.roots == nil {
 				r.roots = make([]*yaml.Node, len(nodes))
 			}
-			r.roots[i], r.draft = edited, in.draft
+			r.roots[i] = edited
 		}
 		if len(r.failures) > 0 && !r.keepGoing {
 			return

@@ -86,7 +86,11 @@ type schemaType struct {
 	list   listTraits
 	object objectTraits
 
-	// The rest is for a type from a CRD.
+	// These are for a type that is made from a Go type.
+	fromGo  bool
+	respell func(*yaml.Node) *yaml.Node // It returns a scalar as the Go type would hold it. It may be nil.
+
+	// The rest is for a type from a CRD, and some of it for one from Go too.
 	title        string      // Of an object: such as Prometheus.spec.alerting.
 	keepsUnknown bool        // An object may have any other field too.
 	guess        *schemaType // For a list without a key: what its name suggests.
@@ -319,7 +323,7 @@ func (t typing) lacks(name string) bool {
 }
 
 // knowsDefaults reports whether the type of a resource says what the server adds to it.
-func (t typing) knowsDefaults() bool { return t.certain }
+func (t typing) knowsDefaults() bool { return t.certain && !t.typ.fromGo }
 
 // listNamed returns the list type that a field of this name usually has, or nil.
 // Charts add to a list with a field such as extraVolumeMounts.

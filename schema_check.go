@@ -24,6 +24,9 @@ func (t *schemaType) fingerprint(r *reader, v view) string {
 		buffer := append(make([]byte, 0, 128), nullFingerprint...)
 		return string(t.appendFingerprint(buffer, r, v))
 	}
+	if t != nil && t.respell != nil && v.shape() == scalarShape {
+		return untyped.valueFingerprint(t.respell(v.node))
+	}
 	if t.is(quantityType) {
 		if amount := parseQuantity(v.node); amount != nil {
 			return nullFingerprint + amount.String()
@@ -36,6 +39,29 @@ func (t *schemaType) fingerprint(r *reader, v view) string {
 func (t *schemaType) valueFingerprint(value *yaml.Node) string {
 	var r reader
 	return t.fingerprint(&r, r.open(value))
+}
+
+// sameData reports whether a node without aliases and its edited copy have the same fingerprint.
+// It reads only as far up from the changes as a default can reach.
+func (t *schemaType) sameData(old, edited *yaml.Node) bool {
+	comparesInParts := func(t *schemaType, old, edited *yaml.Node) bool {
+		return (t.is(objectType) || t.is(listType)) && old.Kind == edited.Kind && len(old.Content) == len(edited.Content)
+	}
+	inParts := comparesInParts(t, old, edited)
+	for i := 0; inParts && i < len(old.Content); i++ {
+		inner := t.elementType()
+		if old.Kind == yaml.MappingNode {
+			inner = t.child(old.Content[i-i%2].Value)
+		}
+		switch before, after := old.Content[i], edited.Content[i]; {
+		case before == after:
+		case !comparesInParts(inner, before, after):
+			inParts = false
+		case !inner.sameData(before, after):
+			return false
+		}
+	}
+	return inParts || t.valueFingerprint(old) == t.valueFingerprint(edited)
 }
 
 func (t *schemaType) appendFingerprint(b []byte, r *reader, v view) []byte {

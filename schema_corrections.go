@@ -424,6 +424,7 @@ var conditionalDefaults = map[string][]defaultText{
 
 	"networking.NetworkPolicySpec policyTypes": {{when: condition{fieldPasses("egress", hasElements)}, text: `["Ingress","Egress"]`}, {text: `["Ingress"]`}},
 	"rbac.Subject apiGroup":                    {{when: condition{fieldMatches("kind", "User|Group")}, text: "rbac.authorization.k8s.io"}},
+	"resource.DeviceTaint timeAdded":           {{from: "timeAdded"}}, // It comes from the clock, so any time counts.
 	"resource.DeviceSubRequest count":          oneDevice,
 	"resource.ExactDeviceRequest count":        oneDevice,
 }

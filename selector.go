@@ -262,8 +262,7 @@ func (s *Selector) judge(res *resource, assumed string) verdict {
 	}
 	for i := range s.requirements {
 		q := &s.requirements[i]
-		label := res.reader.lookup(res.root, yaml.MetadataField, q.metadata, q.Key())
-		if !q.Matches(oneLabel{label.node}) {
+		if !q.Matches(oneLabel{res.scalar(yaml.MetadataField, q.metadata, q.Key())}) {
 			return rejected
 		}
 	}
@@ -284,6 +283,8 @@ func (s *Selector) admits(f fact, text string) bool {
 func (s *Selector) onlyAsksKind() bool {
 	return len(s.tests) == 0 && !slices.ContainsFunc(s.clauses, func(c clause) bool { return c.field != kindField })
 }
+
+func (s *Selector) hasTests() bool { return len(s.tests) > 0 }
 
 func (s *Selector) asksKind() bool {
 	return slices.ContainsFunc(s.clauses, func(c clause) bool { return c.field == kindField })
@@ -359,11 +360,12 @@ const kustomizeGroup = "kustomize.config.k8s.io"
 
 // resource reads each fact about a node once, and only if it is asked for.
 type resource struct {
-	reader  reader
-	root    view
-	implied yaml.TypeMeta // From a typed wrapper such as PodList.
-	facts   [factCount]string
-	known   [factCount]bool
+	reader   reader
+	root     view
+	implied  yaml.TypeMeta                   // From a typed wrapper such as PodList.
+	goScalar func(names []string) *yaml.Node // If it is not nil, it stands in for root, and reads a Go object.
+	facts    [factCount]string
+	known    [factCount]bool
 }
 
 func (res *resource) fact(f fact) string {
@@ -403,8 +405,14 @@ func (res *resource) read(f fact) string {
 	}
 }
 
-func (res *resource) text(names ...string) string {
-	return textOf(res.reader.lookup(res.root, names...).node)
+func (res *resource) text(names ...string) string { return textOf(res.scalar(names...)) }
+
+// scalar returns the node at a path, or nil.
+func (res *resource) scalar(names ...string) *yaml.Node {
+	if res.goScalar != nil {
+		return res.goScalar(slices.Clone(names)) // With the copy, names need not be on the heap for a node.
+	}
+	return res.reader.lookup(res.root, names...).node
 }
 
 func (res *resource) oldest(annotation string) string {

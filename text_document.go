@@ -223,7 +223,7 @@ func (f *lineFeed) Read(p []byte) (int, error) {
 // parseJSON turns valid JSON into nodes, in its key order. With a source, they get their positions.
 // The YAML parser cannot stand in, since it refuses \/ and surrogate pairs.
 func parseJSON(text []byte, positions *sourceText) (*yaml.Node, error) {
-	p := jsonReader{text: text, positions: positions}
+	p := jsonReader{text: text, copied: string(text), positions: positions}
 	if positions != nil {
 		p.offset = positions.lineStarts[0]
 	}
@@ -234,6 +234,7 @@ func parseJSON(text []byte, positions *sourceText) (*yaml.Node, error) {
 // jsonReader relies on encoding/json to have validated the text, and to unquote strings.
 type jsonReader struct {
 	text      []byte
+	copied    string // The same, so that each scalar is a part of one string.
 	positions *sourceText
 	offset    int
 	err       error
@@ -294,7 +295,7 @@ func (p *jsonReader) unquote() string {
 	p.offset, _ = quotedEnd(p.text, start)
 	quoted := p.text[start:p.offset]
 	if bytes.IndexByte(quoted, '\\') < 0 {
-		return string(quoted[1 : len(quoted)-1])
+		return p.copied[start+1 : p.offset-1]
 	}
 	var text string
 	if err := json.Unmarshal(quoted, &text); err != nil {
@@ -310,8 +311,12 @@ func (p *jsonReader) literal(n *yaml.Node) {
 	if length < 0 {
 		length = len(rest)
 	}
+	n.Kind, n.Value = yaml.ScalarNode, p.copied[p.offset:p.offset+length]
 	p.offset += length
-	n.Kind, n.Value = yaml.ScalarNode, string(rest[:length])
+	if length < 19 && isDecimal(n.Value) { // ShortTag is slow.
+		n.Tag = yaml.NodeTagInt
+		return
+	}
 	n.Tag = n.ShortTag()
 	if n.Tag == yaml.NodeTagString {
 		n.Tag = yaml.NodeTagFloat // It is too large for a float64.

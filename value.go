@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
@@ -198,11 +199,20 @@ func isUnset(v reflect.Value, omitEmpty bool) bool {
 
 func isZero(v reflect.Value, _ bool) bool { return v.IsZero() }
 
+// knownMarshalers holds the result of marshalsItself, which is slow for a type with many methods.
+var knownMarshalers sync.Map
+
 func marshalsItself(t reflect.Type) bool {
-	if t.Kind() != reflect.Pointer {
-		t = reflect.PointerTo(t)
+	known, ok := knownMarshalers.Load(t)
+	if !ok {
+		pointer := t
+		if t.Kind() != reflect.Pointer {
+			pointer = reflect.PointerTo(t)
+		}
+		known = pointer.Implements(reflect.TypeFor[json.Marshaler]()) || pointer.Implements(reflect.TypeFor[encoding.TextMarshaler]())
+		knownMarshalers.Store(t, known)
 	}
-	return t.Implements(reflect.TypeFor[json.Marshaler]()) || t.Implements(reflect.TypeFor[encoding.TextMarshaler]())
+	return known.(bool)
 }
 
 // correct mends n, the JSON form of v. It takes out the struct fields that count as absent, puts in
@@ -276,45 +286,57 @@ type jsonField struct {
 	index     []int
 	tagged    bool
 	omitEmpty bool
+	asString  bool         // It has the option "string".
+	owner     reflect.Type // The struct that declares it.
 }
 
-// findJSONField chooses as encoding/json does: the least deeply embedded field of that name,
-// and among those the one that a tag names.
-func findJSONField(t reflect.Type, key string) (best jsonField, found bool) {
+func findJSONField(t reflect.Type, key string) (jsonField, bool) {
+	f, found := jsonFields(t)[key]
+	return f, found
+}
+
+// knownJSONFields holds the result of jsonFields for each type, since ApplyTo asks on every call.
+var knownJSONFields sync.Map
+
+// jsonFields returns the fields of a struct by their keys. It chooses as encoding/json does: the least
+// deeply embedded field of each name, and among those the one that a tag names.
+func jsonFields(t reflect.Type) map[string]jsonField {
+	if known, ok := knownJSONFields.Load(t); ok {
+		return known.(map[string]jsonField)
+	}
 	type embedded struct {
 		typ   reflect.Type
 		index []int
 	}
+	fields := map[string]jsonField{}
 	seen := map[reflect.Type]bool{t: true}
 	queue := []embedded{{typ: t}}
 	for i := 0; i < len(queue); i++ {
 		outer := queue[i]
-		if found && len(outer.index) >= len(best.index) {
-			break
-		}
 		for j := range outer.typ.NumField() {
-			f := outer.typ.Field(j)
+			f, index := outer.typ.Field(j), append(slices.Clip(outer.index), j)
 			tag := f.Tag.Get("json")
 			name, options, _ := strings.Cut(tag, ",")
 			inner := f.Type
 			if inner.Kind() == reflect.Pointer {
 				inner = inner.Elem()
 			}
+			rival, taken := fields[cmp.Or(name, f.Name)]
 			switch {
 			case tag == "-":
 			case f.Anonymous && name == "" && inner.Kind() == reflect.Struct:
 				if !seen[inner] {
 					seen[inner] = true
-					queue = append(queue, embedded{inner, append(slices.Clip(outer.index), j)})
+					queue = append(queue, embedded{inner, index})
 				}
-			case !f.IsExported(), best.tagged:
-			case name == key, name == "" && f.Name == key:
-				best = jsonField{append(slices.Clip(outer.index), j), name != "", strings.Contains(options, "omitempty")}
-				found = true
+			case !f.IsExported(), taken && (rival.tagged || len(rival.index) < len(index)):
+			default:
+				fields[cmp.Or(name, f.Name)] = jsonField{index, name != "", strings.Contains(options, "omitempty"), strings.Contains(options, "string"), outer.typ}
 			}
 		}
 	}
-	return best, found
+	knownJSONFields.Store(t, fields)
+	return fields
 }
 
 // conformer is the one place where values meet types. It converts the scalars of the lists that

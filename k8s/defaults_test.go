@@ -88,3 +88,49 @@ func TestDefaultsAreThoseOfKubernetes(t *testing.T) {
 func differsOnPurpose(at, field string) bool {
 	return field == "requests" || strings.HasSuffix(at, `["requests"]`)
 }
+
+// Apply, let the server default the object, and apply again: the second report must be empty.
+func TestApplyToSettles(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	ways := map[string][]upsert.Option{
+		"merge": nil, "replace": {upsert.OnMatch(upsert.Replace)}, "keep": {upsert.OnMatch(upsert.Keep)}, "exact": {upsert.Exact()},
+	}
+	edits := 0
+	for _, kind := range kinds() {
+		for range 30 {
+			live, donor := stored(sample(random, kind)), sample(random, kind)
+			eachField(donor, "", func(path string, parent object, name string) {
+				values, isList := parent[name].([]any)
+				if !isList {
+					return
+				}
+				path = fmt.Sprintf("%s[%q]", path, name)
+				way := []string{"merge", "replace", "keep", "exact"}[random.IntN(4)]
+				if random.IntN(8) == 0 {
+					values = nil
+				}
+				u, err := upsert.New(path, append(ways[way], upsert.Values(values...))...)
+				if err != nil {
+					return
+				}
+				as := func(o object) any { return *convert(o, new(object)) }
+				if random.IntN(2) == 0 {
+					as = func(o object) any { return typed(o) }
+				}
+				edited := as(live)
+				if report, err := u.ApplyTo(edited); err != nil || len(report.Changes) == 0 {
+					return
+				}
+				edits++
+				again, err := u.ApplyTo(as(stored(*convert(edited, new(object)))))
+				if err != nil || len(again.Changes) > 0 {
+					t.Errorf("%s of %s in a %s as a %T: %v %v", way, path, kind.Kind, edited, again.Changes, err)
+				}
+			})
+		}
+	}
+	t.Logf("%d edits", edits)
+	if edits < 2000 {
+		t.Error("that is too few")
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"testing"
@@ -13,8 +14,11 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/intstr"
 	kubeyaml "k8s.io/apimachinery/pkg/util/yaml"
 	"sigs.k8s.io/yaml"
 
@@ -81,7 +85,6 @@ func TestTypesHoldWithoutTypeMeta(t *testing.T) {
 		operation string
 		cause     error
 	}{
-		{deployment(), `{target: {kind: Deployment}, path: metadata.finalizers, values: [a]}`, upsert.ErrNotFound},
 		{deployment(), `{path: spec.tolerations, values: [{key: a}]}`, upsert.ErrNotFound},
 		{deployment(), `{path: $podSpec.containers, values: [{name: app, later: 1}]}`, upsert.ErrNotFound},
 		{policy, `{path: "spec.ingress[*].ports", values: [{port: 80}]}`, upsert.ErrAmbiguous},
@@ -133,30 +136,116 @@ func TestKubectlReadsAnyJoinedFiles(t *testing.T) {
 	}
 }
 
+func TestKindsNeedNoTypeMeta(t *testing.T) {
+	u := config(`{target: {group: apps, kind: Deployment, name: web}, path: "$podSpec.containers[0].args", values: [--trace]},
+		{target: {kind: Pod, version: v1}, path: metadata.finalizers, values: [a]}`)
+	items := []appsv1.Deployment{{}, *deployment()}
+	list, slice, pod := &appsv1.DeploymentList{Items: items}, items, &corev1.Pod{}
+	for _, object := range []any{deployment(), list, &slice, &corev1.PodList{Items: []corev1.Pod{{}}}, &[]runtime.Object{&corev1.Service{}, pod}} {
+		same(t, fmt.Sprintf("changes to a %T", object), 1, len(must(u.ApplyTo(object)).Changes))
+		same(t, "changes of a second run", 0, len(must(u.ApplyTo(object)).Changes))
+	}
+	same(t, "an item", []string{"--port=80", "--trace"}, list.Items[1].Spec.Template.Spec.Containers[0].Args)
+	same(t, "the slice that it came from", *deployment(), items[1])
+	same(t, "a pod in a slice", corev1.Pod{ObjectMeta: metav1.ObjectMeta{Finalizers: []string{"a"}}}, *pod)
+	_, err := u.ApplyTo(&[]string{"a"})
+	same(t, "whether a slice of strings is refused", true, errors.Is(err, upsert.ErrWrongType))
+}
+
+func TestZeroPortOverwritesNothing(t *testing.T) {
+	d := deployment()
+	probe := func(action corev1.HTTPGetAction) *corev1.Probe {
+		return &corev1.Probe{ProbeHandler: corev1.ProbeHandler{HTTPGet: &action}}
+	}
+	d.Spec.Template.Spec.Containers[0].ReadinessProbe = probe(corev1.HTTPGetAction{Port: intstr.FromInt32(80)})
+	value := corev1.Container{Name: "app", ReadinessProbe: probe(corev1.HTTPGetAction{Path: "/ready"})}
+	must(must(upsert.New("$podSpec.containers", upsert.Values(value))).ApplyTo(d))
+	same(t, "probe", probe(corev1.HTTPGetAction{Path: "/ready", Port: intstr.FromInt32(80)}), d.Spec.Template.Spec.Containers[0].ReadinessProbe)
+}
+
+func TestValuesAreComparedAsGoHoldsThem(t *testing.T) {
+	type window struct {
+		Days   []string        `json:"days,omitempty"`
+		Length metav1.Duration `json:"length"`
+		Pause  metav1.Duration `json:"pause"`
+		Weight int             `json:"weight"`
+	}
+	var custom struct {
+		Sidecars []corev1.Container `json:"sidecars"`
+		Windows  []window           `json:"windows"`
+	}
+	custom.Sidecars = []corev1.Container{{Name: "a", Image: "a"}}
+	for object, operations := range map[any]string{
+		&rbacv1.Role{}: `{path: rules, values: [{verbs: [get], resources: [pods], resourceNames: []}]}`,
+		&custom:        `{path: sidecars, values: [{name: a, args: [80]}]}, {path: windows, values: [{days: [], length: 60s}]}`,
+	} {
+		same(t, "whether it changes", true, len(must(config(operations).ApplyTo(object)).Changes) > 0)
+		same(t, "changes of a second run", 0, len(must(config(operations).ApplyTo(object)).Changes))
+	}
+	same(t, "a field of a Kubernetes type", []corev1.Container{{Name: "a", Image: "a", Args: []string{"80"}}}, custom.Sidecars)
+}
+
+func TestStatusIsReadOnlyIfAskedFor(t *testing.T) {
+	d := liveDeployment(1)
+	loose := &unstructured.Unstructured{Object: must(runtime.DefaultUnstructuredConverter.ToUnstructured(d))}
+	for _, object := range []any{d, loose} {
+		must(config(`{path: metadata.finalizers, values: [a]}`).ApplyTo(object))
+		must(config(`{path: status.conditions, mergeKey: type, values: [{type: T0, reason: b}]}`).ApplyTo(object))
+		want := liveDeployment(1)
+		want.Finalizers, want.Status.Conditions[0].Reason = []string{"a"}, "b"
+		same(t, "object", convert(want, new(map[string]any)), convert(object, new(map[string]any)))
+	}
+}
+
+// liveDeployment has a spec of 5 kB, and for each manager about 5 kB of managedFields and status.
+func liveDeployment(managers int) *appsv1.Deployment {
+	d := deployment()
+	spec := &d.Spec.Template.Spec
+	for i := range 8 {
+		spec.Containers = append(spec.Containers, *spec.Containers[0].DeepCopy())
+		spec.Containers[i+1].Name = fmt.Sprint("c", i)
+	}
+	scheme.Default(d)
+	for i := range managers {
+		fields := map[string]any{}
+		for j := range 70 {
+			fields[fmt.Sprintf(`k:{"name":"c%d"}`, j)] = map[string]any{".": struct{}{}, "f:image": struct{}{}, "f:name": struct{}{}}
+		}
+		d.ManagedFields = append(d.ManagedFields, metav1.ManagedFieldsEntry{Manager: fmt.Sprint(i), FieldsV1: convert(fields, new(metav1.FieldsV1))})
+		d.Status.Conditions = append(d.Status.Conditions, appsv1.DeploymentCondition{Type: appsv1.DeploymentConditionType(fmt.Sprint("T", i)), Status: "True"})
+	}
+	return d
+}
+
 func BenchmarkApplyTo(b *testing.B) {
 	const rounds = 200
-	u := config(`{path: "$podSpec.containers[*].env", values: [{name: ZONE, value: north}]}`)
-	settled := deployment()
-	must(u.ApplyTo(settled))
-	for name, object := range map[string]*appsv1.Deployment{"changed": deployment(), "unchanged": settled} {
-		b.Run(name, func(b *testing.B) {
-			timed := func(work func(d *appsv1.Deployment)) float64 {
-				start := time.Now()
-				for range rounds {
-					d := *object
-					work(&d)
+	const edit = `path: "$podSpec.containers[*].env", values: [{name: ZONE, value: north}]`
+	for _, managers := range []int{0, 1, 10} {
+		settled := liveDeployment(managers)
+		must(config("{" + edit + "}").ApplyTo(settled))
+		for _, c := range []struct {
+			name, target string
+			object       *appsv1.Deployment
+		}{{"unselected", "target: {name: db}, ", settled}, {"unchanged", "", settled}, {"changed", "", liveDeployment(managers)}} {
+			u := config("{" + c.target + edit + "}")
+			b.Run(fmt.Sprint(c.name, "/", len(must(json.Marshal(c.object)))/1000, "kB"), func(b *testing.B) {
+				d := new(appsv1.Deployment)
+				timed := func(work func()) float64 {
+					start := time.Now()
+					for range rounds {
+						*d = *c.object
+						work()
+					}
+					return time.Since(start).Seconds()
 				}
-				return time.Since(start).Seconds()
-			}
-			var ratios []float64
-			for b.Loop() {
-				ours := timed(func(d *appsv1.Deployment) { must(u.ApplyTo(d)) })
-				theirs := timed(func(d *appsv1.Deployment) { must(0, json.Unmarshal(must(json.Marshal(d)), new(appsv1.Deployment))) })
-				ratios = append(ratios, ours/theirs)
-			}
-			slices.Sort(ratios)
-			b.ReportMetric(0, "ns/op")
-			b.ReportMetric(ratios[len(ratios)/2], "time/json")
-		})
+				var ratios []float64
+				for b.Loop() {
+					ratios = append(ratios, timed(func() { must(u.ApplyTo(d)) })/timed(func() { must(json.Marshal(d)) }))
+				}
+				slices.Sort(ratios)
+				b.ReportMetric(0, "ns/op")
+				b.ReportMetric(ratios[len(ratios)/2], "time/Marshal")
+			})
+		}
 	}
 }

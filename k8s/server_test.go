@@ -87,7 +87,8 @@ var choices = map[string][]string{
 	"Protocol":        {"TCP", "UDP"},
 }
 
-// These are left out of samples: the server sets them from the clock, or from outside their object.
+// These are left out of samples: no operation writes them, or the server sets them from the clock or
+// from outside their object.
 var unsampled = []string{"Status", "TypeMeta", "ObjectMeta", "Schema", "TimeAdded", "Taints", "Taint", "HostNetwork", "DeprecatedServiceAccount", "SessionAffinityConfig"}
 
 // Of these types, only one field may be set.
