@@ -133,6 +133,9 @@ func replaceEntries(old, edited map[string]any) {
 	maps.Copy(old, edited)
 }
 
+// spareBlocks holds the nodes of objects that have not changed, which in a reconciler is nearly all.
+var spareBlocks = sync.Pool{New: func() any { return new(nodeBlocks) }}
+
 // plan runs the operations on the object, which is input i. If it changes, the result stores the change.
 func (o goObject) plan(r *run, i int) (store func(), err error) {
 	known := goKindOf(o.value)
@@ -144,7 +147,8 @@ func (o goObject) plan(r *run, i int) (store func(), err error) {
 	if err != nil {
 		return nil, asError(fmt.Errorf("the object cannot be written as JSON: %w", err))
 	}
-	root, err := parseJSON(before, nil)
+	blocks := spareBlocks.Get().(*nodeBlocks)
+	root, err := blocks.parseJSON(before, nil)
 	if err == nil && shapeOf(root) != mappingShape {
 		err = refuse(ErrWrongType, "a %s is %s in JSON, and so is not an object", o.value.Type(), shapeOf(root))
 	}
@@ -160,6 +164,10 @@ func (o goObject) plan(r *run, i int) (store func(), err error) {
 	edited := r.visit(&in, view{}, root, known.meta)
 	if len(r.failures) > 0 {
 		return nil, r.failures[0]
+	}
+	if edited == nil && !r.chain.lendsNodes() {
+		blocks.reset()
+		spareBlocks.Put(blocks)
 	}
 	if edited == nil || r.meansTheSame(root, edited) {
 		return nil, nil

@@ -121,9 +121,11 @@ func (op *operation) editFor(t typing) (*listEdit, error) {
 // adds reports whether the operation has a reason to create what is missing on its path.
 func (op *operation) adds() bool { return len(op.edit.values) > 0 }
 
+func (op *operation) lendsNodes() bool { return op.anySelector((*Selector).hasTests) }
+
 // mayRead reports whether the operation may look at or under a field of a resource.
 func (op *operation) mayRead(names []string) bool {
-	return op.anySelector((*Selector).hasTests) || mayReach(op.steps, names)
+	return op.lendsNodes() || mayReach(op.steps, names)
 }
 
 // mayReach reports whether a path may lead to or through a field, or end above it.
@@ -186,6 +188,11 @@ func newChain(operations []*operation, crds []*crdSource) operationChain {
 		anyRequired:    slices.ContainsFunc(operations, func(op *operation) bool { return op.required }),
 		selectsAnyKind: slices.ContainsFunc(operations, func(op *operation) bool { return !op.anySelector((*Selector).asksType) }),
 	}
+}
+
+// lendsNodes reports whether a caller's function gets to see the nodes, and so may keep them.
+func (c *operationChain) lendsNodes() bool {
+	return slices.ContainsFunc(c.operations, (*operation).lendsNodes)
 }
 
 // checkHasKind refuses a single node or object that a selector would skip only for lack of a kind.

@@ -223,7 +223,31 @@ func (f *lineFeed) Read(p []byte) (int, error) {
 // parseJSON turns valid JSON into nodes, in its key order. With a source, they get their positions.
 // The YAML parser cannot stand in, since it refuses \/ and surrogate pairs.
 func parseJSON(text []byte, positions *sourceText) (*yaml.Node, error) {
-	p := jsonReader{text: text, copied: string(text), positions: positions}
+	return new(nodeBlocks).parseJSON(text, positions)
+}
+
+// nodeBlocks allocates nodes, and their lists of children, several at a time.
+type nodeBlocks struct {
+	nodes    []yaml.Node // The length is how much of the newest block is in use.
+	children []*yaml.Node
+}
+
+// reset lets the newest blocks be used again. Nothing may still refer to their nodes.
+func (b *nodeBlocks) reset() {
+	clear(b.nodes)
+	b.nodes, b.children = b.nodes[:0], b.children[:0]
+}
+
+// grown returns a block with room for count more items. Each new one is larger, up to a limit.
+func grown[T any](block []T, count int) []T {
+	if len(block)+count <= cap(block) {
+		return block
+	}
+	return make([]T, 0, max(count, min(2*cap(block)+4, 4096)))
+}
+
+func (b *nodeBlocks) parseJSON(text []byte, positions *sourceText) (*yaml.Node, error) {
+	p := jsonReader{text: text, copied: string(text), positions: positions, blocks: b}
 	if positions != nil {
 		p.offset = positions.lineStarts[0]
 	}
@@ -239,8 +263,8 @@ type jsonReader struct {
 	offset    int
 	err       error
 
-	spare []yaml.Node  // Nodes are allocated several at a time.
-	stack []*yaml.Node // The children of the open collections.
+	blocks *nodeBlocks
+	stack  []*yaml.Node // The children of the open collections.
 }
 
 // peek moves on to the next value or closing bracket, and returns its first byte.
@@ -252,11 +276,9 @@ func (p *jsonReader) peek() byte {
 }
 
 func (p *jsonReader) node() *yaml.Node {
-	if len(p.spare) == 0 {
-		p.spare = make([]yaml.Node, min((len(p.text)-p.offset)/8+1, 64))
-	}
-	n := &p.spare[0]
-	p.spare = p.spare[1:]
+	block := grown(p.blocks.nodes, 1)
+	p.blocks.nodes = block[:len(block)+1]
+	n := &p.blocks.nodes[len(block)]
 	first := p.peek()
 	if p.positions != nil {
 		p.positions.setPosition(n, p.offset)
@@ -286,7 +308,9 @@ func (p *jsonReader) children(n *yaml.Node) {
 		p.stack = append(p.stack, child)
 	}
 	p.offset++
-	n.Content = append(n.Content, p.stack[start:]...)
+	block := grown(p.blocks.children, len(p.stack)-start)
+	p.blocks.children = append(block, p.stack[start:]...) //nolint:gocritic // The block may be a new one.
+	n.Content = slices.Clip(p.blocks.children[len(block):])
 	p.stack = p.stack[:start]
 }
 
