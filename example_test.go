@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log"
 	"os"
+	"regexp"
 	"strings"
 
 	"sigs.k8s.io/kustomize/api/krusty"
@@ -273,4 +274,16 @@ func ExampleStream_Rewrite() {
 	//     - b
 	// ---
 	// {"kind":"B","hosts":["b"]}
+}
+
+func ExampleQuote() {
+	name, container := "web.eu", "app[1]"
+	rule, err := upsert.New("$podSpec.containers[name="+upsert.Quote(container)+"].args",
+		upsert.Target(upsert.Name(regexp.QuoteMeta(name))), upsert.Values("--trace"))
+	check(err)
+	text, _, err := rule.Rewrite([]byte(`{metadata: {name: web.eu}, spec: {containers: [{name: "app[1]", tty: true, image: a}]}}`))
+	check(err)
+	fmt.Println(string(text))
+	// Output:
+	// {metadata: {name: web.eu}, spec: {containers: [{name: "app[1]", tty: true, image: a, args: [--trace]}]}}
 }

@@ -21,13 +21,14 @@ var (
 
 // TestDocs runs each page in a copy of the repository. A block whose first line is a comment
 // with a file name is saved as that file, a console block or an example of an operation is run and
-// must give what it shows, and any other Go block must be a part of example_test.go.
+// must give what it shows, and any other Go block must be a part of an example_test.go.
 func TestDocs(t *testing.T) {
 	if _, err := exec.LookPath("bash"); err != nil {
 		t.Skip(err)
 	}
 	root, program := must(filepath.Abs("../..")), buildCommand(t)
-	examples := strings.Join(strings.Fields(string(must(os.ReadFile(filepath.Join(root, "example_test.go"))))), " ")
+	sources := slices.Concat(must(os.ReadFile(filepath.Join(root, "example_test.go"))), must(os.ReadFile(filepath.Join(root, "k8s", "example_test.go"))))
+	examples := strings.Join(strings.Fields(string(sources)), " ")
 	for _, page := range slices.Concat(must(filepath.Glob(filepath.Join(root, "docs", "*.md"))), must(filepath.Glob(filepath.Join(root, "*.md")))) {
 		t.Run(filepath.Base(page), func(t *testing.T) {
 			if slices.Contains([]string{"comparison.md", "gitops.md", "go.md", "helm.md", "hosts.md", "release.md", "types.md"}, filepath.Base(page)) && !*allDocs {
