@@ -131,7 +131,7 @@ func (op *operation) mayRead(names []string) bool {
 // mayReach reports whether a path may lead to or through a field, or end above it.
 func mayReach(steps []*step, names []string) bool {
 	for i := 0; i < len(names) && i < len(steps); i++ {
-		if steps[i].kind == podSpecStep || steps[i].kind == fieldStep && steps[i].name != names[i] {
+		if startsInPodSpec(steps) || steps[i].kind == fieldStep && steps[i].name != names[i] {
 			return false
 		}
 		if steps[i].kind != fieldStep {

@@ -24,7 +24,9 @@ type stepKind struct {
 
 	// needsCall is set if the step leads to a bare string, so that a call must follow.
 	// It is the message for a path in which none does.
-	needsCall   string
+	needsCall string
+	// inPodSpec is set for a first step that stands for places in each pod spec. routes replaces it.
+	inPodSpec   []string
 	givesObject bool // It leads to a mapping, so a path to a list cannot end with it.
 }
 
@@ -38,7 +40,11 @@ var (
 	wildcardStep = &stepKind{onMapping: (*walker).intoEachField, onList: (*walker).intoElements}                  // [*]
 	filterStep   = &stepKind{onMapping: (*walker).onCondition, onList: (*walker).intoElements, givesObject: true} // [name=app]
 	flagStep     = &stepKind{onList: (*walker).intoFlag, needsCall: afterFlag}                                    // [--flag]
-	podSpecStep  = &stepKind{givesObject: true}                                                                   // $podSpec, which walker.start replaces.
+
+	firstSteps = map[string]*stepKind{
+		"$podSpec":    {givesObject: true, inPodSpec: []string{""}},
+		"$containers": {givesObject: true, inPodSpec: []string{".containers[*]", ".initContainers[*]"}},
+	}
 
 	callSteps = []*stepKind{
 		{call: "yaml", onString: (*walker).intoYAML},
@@ -66,6 +72,8 @@ type step struct {
 // readsString reports whether the step goes into the text of a string.
 func (s *step) readsString() bool { return s.kind.onString != nil }
 
+func startsInPodSpec(steps []*step) bool { return len(steps) > 0 && steps[0].kind.inPodSpec != nil }
+
 // Quote puts any text in the quotes of a path, for a field in brackets or the value of a filter:
 //
 //	"metadata.annotations[" + Quote(key) + "]"
@@ -88,6 +96,9 @@ func parsePath(text string) ([]*step, error) {
 			p.fail("%s", steps[last].kind.needsCall)
 		}
 		add(p.step())
+		if len(steps) == 2 && startsInPodSpec(steps) && steps[1].creates {
+			p.fail("? cannot create anything here; name the list, as in $podSpec.containers[name=app]?")
+		}
 	}
 
 	switch last := len(steps) - 1; {
@@ -108,13 +119,13 @@ func (p *pathParser) firstStep() *step {
 	first := p.rest[:strings.IndexAny(p.rest+".", `.[\`)]
 	beforeSlash, _, hasSlash := strings.Cut(first, "/")
 	switch {
-	case first == "$podSpec":
+	case firstSteps[first] != nil:
 		p.take(first)
-		return &step{kind: podSpecStep}
+		return &step{kind: firstSteps[first], name: first}
 	case first == "$":
 		p.take(first)
 	case strings.HasPrefix(first, "$"):
-		p.fail(`unknown start %s; write $podSpec, or [%q] for a field`, first, first)
+		p.fail(`unknown start %s; write $podSpec, $containers, or [%q] for a field`, first, first)
 	case strings.HasPrefix(first, "{"):
 		p.fail("braces are not part of a path; write %s", strings.Trim(p.rest, "{}"))
 	case hasSlash && !strings.HasPrefix(first, "split("):

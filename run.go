@@ -393,7 +393,7 @@ func (op *operation) whyUnmatched(p walkProgress) string {
 		}
 		reason := "the path stopped at " + strings.TrimSpace(op.path[:s.end])
 		switch {
-		case s.kind == podSpecStep:
+		case s.kind.inPodSpec != nil:
 			return reason + ", since no selected resource has a pod spec"
 		case s.filter.looksLikeRegexp():
 			return reason + ", since = compares exact text; write =~ for a regular expression"

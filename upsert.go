@@ -50,6 +50,7 @@ var _ kio.Filter = (*Upsert)(nil)
 //	[--feature-gates]     the value of that flag
 //	[name=app]?  [*]?     if there is none, add it; also after a flag
 //	$podSpec              as the first step: the pod spec of any workload
+//	$containers           as the first step: each container and init container of that
 //	.yaml()  .json()      the document held in this string
 //	.split(",")           the parts of this string
 //

@@ -151,15 +151,15 @@ func (w *walker) arrive(at *place) (*yaml.Node, error) {
 // podSpecSteps holds the []*step for each path to a pod spec that has been needed, by its text.
 var podSpecSteps sync.Map
 
-func stepsToPodSpec(path string) []*step {
-	known, ok := podSpecSteps.Load(path)
+func stepsToPodSpec(path, ending string) []*step {
+	known, ok := podSpecSteps.Load([2]string{path, ending})
 	if !ok {
-		steps, _ := parsePath(path)
+		steps, _ := parsePath(path + ending)
 		for i, s := range steps {
 			s.mustExist = true
 			s.number = i - (len(steps) - 1) // Together they are step 0 of the operation's path.
 		}
-		known, _ = podSpecSteps.LoadOrStore(path, steps)
+		known, _ = podSpecSteps.LoadOrStore([2]string{path, ending}, steps)
 	}
 	return known.([]*step)
 }
@@ -173,9 +173,9 @@ var conventionalPodSpecs = func() (paths []string) {
 }()
 
 // routes returns the steps of each way that a path takes from the root of a resource. That is
-// the path itself, unless it starts with $podSpec: a resource may have none, or several.
+// the path itself, unless it starts with $podSpec or $containers: a resource may have none, or several.
 func routes(r *reader, steps []*step, root view, kind groupKind) (all [][]*step) {
-	if len(steps) == 0 || steps[0].kind != podSpecStep {
+	if !startsInPodSpec(steps) {
 		return [][]*step{steps}
 	}
 	paths := customPodSpecs[kind]
@@ -185,7 +185,9 @@ func routes(r *reader, steps []*step, root view, kind groupKind) (all [][]*step)
 		}
 	}
 	for _, path := range paths {
-		all = append(all, slices.Concat(stepsToPodSpec(path), steps[1:]))
+		for _, ending := range steps[0].kind.inPodSpec {
+			all = append(all, slices.Concat(stepsToPodSpec(path, ending), steps[1:]))
+		}
 	}
 	return all
 }
@@ -207,7 +209,8 @@ func (w *walker) start(root place, all [][]*step, kind groupKind) (out *yaml.Nod
 		}
 	}
 
-	lacksPodSpec := len(w.op.steps) > 0 && w.op.steps[0].kind == podSpecStep && w.progress == stepsPassed(0)
+	// A Prometheus has a pod spec, and may yet have no containers.
+	lacksPodSpec := startsInPodSpec(w.op.steps) && w.progress == stepsPassed(0) && (len(all) == 0 || w.op.steps[0].name == "$podSpec")
 	switch {
 	case lacksPodSpec && slices.Contains(w.op.target.literals(kindFact), kind.kind) && !loadKinds().groupKinds[kind]:
 		err = refuse(ErrNotFound, "the target names %s, but $podSpec finds no pod spec in it; "+
