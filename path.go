@@ -27,6 +27,7 @@ type stepKind struct {
 	needsCall string
 	// inPodSpec is set for a first step that stands for places in each pod spec. routes replaces it.
 	inPodSpec   []string
+	decodes     bool // It may go into a field that Kubernetes holds as base64.
 	givesObject bool // It leads to a mapping, so a path to a list cannot end with it.
 }
 
@@ -50,6 +51,7 @@ var (
 		{call: "yaml", onString: (*walker).intoYAML},
 		{call: "json", onString: (*walker).intoJSON},
 		splitStep,
+		{call: "base64", onString: (*walker).intoBase64, needsCall: afterBase64, decodes: true},
 	}
 	splitStep = &stepKind{call: "split", argument: (*pathParser).separator, onString: (*walker).intoParts}
 )
@@ -113,6 +115,8 @@ func parsePath(text string) ([]*step, error) {
 
 const afterFlag = `a flag's value is a string, not a list; add .split(",") to edit its parts, ` +
 	"or end the path at the list and use byFlag to set it"
+
+const afterBase64 = `.base64() leads to text; add .yaml(), .json() or .split(",") to edit a list in it`
 
 // firstStep reads what may stand only at the start. It returns nil if that is no step.
 func (p *pathParser) firstStep() *step {

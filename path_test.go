@@ -156,3 +156,14 @@ func TestQuote(t *testing.T) {
 		same[any](t, "data", want, data(t, must(rewrite(u, "{}")))[0])
 	})
 }
+
+func TestBase64(t *testing.T) {
+	const add = `{path: 'data.k.base64().split(",")', values: [bbb]}`
+	runEdits(t, []edit{
+		{"a new key", add, `{apiVersion: v1, kind: Secret}`, `{apiVersion: v1, kind: Secret, data: {k: YmJi}}`, nil},
+		{"lines", add, "data:\n  k: |\n    YWFh\n    YWE=\n", `data: {k: "YWFh\nYWEs\nYmJi\n"}`, nil},
+		{"other text", add, `data: {k: hunter2}`, "not text in base64|!hunter2", upsert.ErrWrongType},
+		{"binary data", add, `data: {k: /w==}`, "not text in base64", upsert.ErrWrongType},
+		{"a key that stringData hides", add, `{apiVersion: v1, kind: Secret, stringData: {k: a}}`, "stringData", upsert.ErrAmbiguous},
+	})
+}

@@ -271,6 +271,12 @@ func (t *schemaType) checkChange(r *reader, object view, name string, before, af
 					"edit it there, with .base64() after the key", traits.hiding.other)
 			}
 		}
+	case name == traits.hiding.other && after.shape() == mappingShape:
+		for _, f := range r.fields(after) {
+			if textOf(r.lookup(before, f.name).node) != textOf(f.value.node) && r.lookup(object, traits.hiding.field, f.name).node != nil {
+				return refuse(ErrAmbiguous, "%s has this key too, and would hide the edit; edit it there", traits.hiding.field)
+			}
+		}
 	case name == traits.decidesDefault.field:
 		if len(before.elements()) > 0 && len(after.elements()) == 0 && !isSet(r.lookup(object, traits.decidesDefault.other).node) {
 			return refuse(ErrAmbiguous, "without %[1]s, an empty list here allows everything; "+

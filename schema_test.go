@@ -92,8 +92,8 @@ func TestAdviceWorks(t *testing.T) {
 			`{path: env, remove: [{name: URL}]}, {path: env, after: {name: HOST}, values: [{name: URL, value: $(HOST)}]}`, `env: [{name: HOST}, {name: URL, value: $(HOST)}]`},
 		{"no pod spec", resource("a.test/v1", "Kind1", "spec: {}"), `{target: {kind: Kind1|Kind2}, path: $podSpec.l, values: [a]}`, upsert.ErrNotFound, "write out the path",
 			`{target: {kind: Kind1|Kind2}, path: spec.l, values: [a]}`, resource("a.test/v1", "Kind1", "spec: {l: [a]}")},
-		{"base64", resource("v1", "Secret", "type: Opaque"), `{path: 'data.a.split(",")', values: [a]}`, upsert.ErrWrongType, "stringData",
-			`{path: 'stringData.a.split(",")', values: [a]}`, resource("v1", "Secret", "type: Opaque, stringData: {a: a}")},
+		{"base64", resource("v1", "Secret", "type: Opaque"), `{path: 'data.a.split(",")', values: [a]}`, upsert.ErrWrongType, ".base64()",
+			`{path: 'data.a.base64().split(",")', values: [a]}`, resource("v1", "Secret", "type: Opaque, data: {a: YQ==}")},
 	} {
 		t.Run(c.why, func(t *testing.T) {
 			u, err := config(c.refused)

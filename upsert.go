@@ -53,6 +53,7 @@ var _ kio.Filter = (*Upsert)(nil)
 //	$containers           as the first step: each container and init container of that
 //	.yaml()  .json()      the document held in this string
 //	.split(",")           the parts of this string
+//	.base64()             the text that this string encodes
 //
 // A resource is skipped, without a trace, if [*], a filter or $podSpec selects nothing in it.
 // The items of a List, or of a typed list such as PodList, are resources too.

@@ -119,8 +119,10 @@ func wrongShape(has, want nodeShape) error {
 // checkStep refuses what a step has written, if Kubernetes has another type in that place.
 func checkStep(s *step, t *schemaType, edited *yaml.Node) error {
 	switch {
+	case t.is(bytesType) && s.kind.decodes:
+		return nil
 	case t.is(bytesType):
-		return refuse(ErrWrongType, "Kubernetes holds base64 here, which cannot be edited; edit the text before it is encoded, as in stringData")
+		return refuse(ErrWrongType, "Kubernetes holds base64 here; add .base64() to the path to edit the text that it encodes")
 	case t.is(anyType), shapeOf(edited) == t.kind.shape() && (!s.readsString() || t.is(stringType)):
 		return nil
 	}

@@ -4,10 +4,13 @@ package upsert
 // the string as a tree, walks on in that, and writes the string again if the tree has changed.
 
 import (
+	"bytes"
+	"encoding/base64"
 	"errors"
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 )
@@ -76,6 +79,35 @@ func parseEmbedded(text string, asJSON bool, parsed *yaml.Node) (*Document, erro
 		doc.json = false // An empty collection is as much YAML as JSON, and the path says which is meant.
 	}
 	return doc, nil
+}
+
+// intoBase64 takes a .base64(), which leads to the text that a string encodes.
+func (w *walker) intoBase64(at place, s *step, rest []*step) (*yaml.Node, error) {
+	encoded := textOf(at.node)
+	text, err := base64.StdEncoding.DecodeString(encoded)
+	if err != nil || !utf8.Valid(text) {
+		return nil, refuse(ErrWrongType, "the string is not text in base64; fix the path, or narrow the target")
+	}
+	inner := at.child(view{}, segment{form: speltSegment, name: s.spelling}, typing{})
+	inner.inString = true
+	if at.shape() == scalarShape {
+		inner.view = w.reader.open(newString(string(text), 0))
+	}
+	edited, err := w.descend(s, inner, rest)
+	if edited == nil {
+		return nil, err
+	}
+	return at.draft.editString(at.view, wrapLike(base64.StdEncoding.EncodeToString([]byte(edited.Value)), encoded), stringEdit{}), nil
+}
+
+// wrapLike breaks a long word into lines like those of an old one, as the base64 command does.
+func wrapLike(word, old string) string {
+	lines := strings.Fields(old)
+	ending := old[len(strings.TrimRight(old, "\r\n")):]
+	if len(lines) < 2 {
+		return word + ending
+	}
+	return string(bytes.Join(slices.Collect(slices.Chunk([]byte(word), len(lines[0]))), []byte("\n"))) + ending
 }
 
 // checkUnencrypted refuses a change to a document that SOPS has encrypted. Its checksum covers
