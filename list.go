@@ -689,13 +689,17 @@ func (l *listEditor) checkRemovedFlag(occurrences []hit, gone map[int]bool) erro
 			return err
 		}
 	}
-	flag := parseFlag(textOf(pattern.nodes[0]))
-	if !flag.isBare() || pattern.spelling() != (flagSpelling{}) {
+	flag, byRegex := parseFlag(textOf(pattern.nodes[0])), isRegex(pattern.nodes[0])
+	if !byRegex && (!flag.isBare() || pattern.spelling() != (flagSpelling{})) {
 		return nil
 	}
 	for _, h := range occurrences {
 		if unitLength(l.wordsFrom(h.from)) > 1 && !gone[h.from+1] {
 			at := l.element(h.from, typing{})
+			if byRegex {
+				return at.locate(l.reader, refuse(ErrAmbiguous, "%s matches a flag that is followed by a word, which may be its argument; "+
+					"narrow it, or first remove that flag by its name, with byFlag", pattern.text))
+			}
 			return at.locate(l.reader, refuse(ErrAmbiguous, "%[1]s is followed by a word that may be its argument; "+
 				"with byFlag, remove %[1]s=x to take the word too, or %[1]s=true to leave it", flag.name))
 		}

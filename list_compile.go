@@ -302,6 +302,7 @@ func (e *listEdit) addPattern(m *matcher, unit []*yaml.Node) {
 	case shapeOf(node) == mappingShape:
 		pattern.list, pattern.typed = e.typing.listTypeFor(node, false)
 		pattern.identity, pattern.key = byKey, patternKey(node, pattern.list)
+	case slices.ContainsFunc(unit, isRegex):
 	case e.options.byFlag:
 		if nameOf(node.Value) == "" {
 			m.add(e.typing, pattern) // A bare NAME fits itself as well as NAME=value.

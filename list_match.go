@@ -17,6 +17,7 @@ type facet struct {
 	id   facetID
 	path []string     // For the kinds that read a field.
 	spec *schemaField // What Kubernetes knows of that field, or nil.
+	test nodeTest     // For a regexFacet.
 }
 
 // facetID is equal for two facets that read the same fingerprints.
@@ -35,6 +36,7 @@ const (
 	fieldFacet                       // A field of an element.
 	mappingFacet                     // Whether a field is a mapping, for the {} in a pattern.
 	absentFacet                      // Whether a field is absent, for a null in a pattern.
+	regexFacet                       // Whether a field fits a part of a pattern that holds a regular expression.
 )
 
 // fingerprint reads the facet, and reports whether the element has it.
@@ -59,6 +61,9 @@ func (c *facet) fingerprint(r *reader, element view) (fingerprint string, ok boo
 		return name, name != ""
 	case mappingFacet:
 		return "", r.lookup(element, c.path...).shape() == mappingShape
+	case regexFacet:
+		_, value := c.read(r, element)
+		return "", c.test(r, value)
 	case absentFacet:
 		owner, value := c.read(r, element)
 		return "", shape == mappingShape && (value.shape() == nullShape || c.spec.equalsAbsent(r, owner, value))
@@ -98,7 +103,7 @@ type listKey []facet
 func newKey(paths [][]string, list *schemaType) listKey {
 	k := make(listKey, len(paths))
 	for i, path := range paths {
-		k[i] = facet{facetID{fieldFacet, list, strings.Join(path, "\x00")}, path, list.elementType().fieldAt(path)}
+		k[i] = facet{id: facetID{fieldFacet, list, strings.Join(path, "\x00")}, path: path, spec: list.elementType().fieldAt(path)}
 	}
 	return k
 }
@@ -107,15 +112,47 @@ func newKey(paths [][]string, list *schemaType) listKey {
 func patternKey(pattern *yaml.Node, list *schemaType) listKey {
 	k := newKey(leafPaths(pattern, nil), list)
 	for i := range k {
-		switch shapeOf(valueAt(pattern, k[i].path...)) {
-		case mappingShape:
+		switch leaf := valueAt(pattern, k[i].path...); {
+		case holdsRegex(leaf):
+			k[i].id.kind, k[i].test = regexFacet, testOf(leaf)
+			k[i].id.path += "\x00" + jsonText(leaf)
+		case shapeOf(leaf) == mappingShape:
 			k[i].id.kind = mappingFacet
-		case nullShape:
+		case shapeOf(leaf) == nullShape:
 			k[i].id.kind = absentFacet
-		default:
 		}
 	}
 	return k
+}
+
+// A nodeTest stands in for equality, where a pattern holds a regular expression.
+type nodeTest func(r *reader, v view) bool
+
+// testOf returns the test for equality with a pattern, in which a regular expression equals any scalar that it matches.
+func testOf(pattern *yaml.Node) nodeTest {
+	if isRegex(pattern) {
+		expression, _ := compileTextPattern(pattern.Value) // conformRegex has checked it.
+		return func(_ *reader, v view) bool { return v.shape() == scalarShape && expression.matches(v.node.Value) }
+	}
+	if !holdsRegex(pattern) {
+		want := untyped.valueFingerprint(pattern)
+		return func(r *reader, v view) bool { return untyped.fingerprint(r, v) == want }
+	}
+	var tests []nodeTest
+	for i := range entryCount(pattern) {
+		tests = append(tests, testOf(pattern.Content[(i+1)*entryWidth(pattern)-1]))
+	}
+	return func(r *reader, v view) bool {
+		fits := v.shape() == shapeOf(pattern) && len(v.node.Content) == len(pattern.Content)
+		for i := 0; fits && i < len(tests); i++ {
+			if pattern.Kind == yaml.MappingNode {
+				fits = tests[i](r, r.lookup(v, pattern.Content[2*i].Value))
+			} else {
+				fits = tests[i](r, r.element(v, i))
+			}
+		}
+		return fits
+	}
 }
 
 // leafPaths lists the paths to all in value that is not a mapping with fields.
@@ -156,6 +193,13 @@ func (k listKey) fingerprint(r *reader, element view) string {
 type matcher struct {
 	terms []term
 	tries []termTrie
+	loose []looseTerm
+}
+
+// looseTerm is a term of words of which one is a regular expression, so that no trie can hold it.
+type looseTerm struct {
+	term  int
+	words []nodeTest
 }
 
 // termTrie holds the terms that are identified by the same facets.
@@ -184,6 +228,14 @@ func (t *trie) grow(fingerprint string) *trie {
 // add takes in e, for a list of the typing t. It returns the index of the term with e's identity
 // and, if that is an earlier one, the term too.
 func (m *matcher) add(t typing, e term) (index int, twin *term) {
+	if slices.ContainsFunc(e.nodes, isRegex) {
+		loose := looseTerm{term: len(m.terms)}
+		for _, word := range e.nodes {
+			loose.words = append(loose.words, testOf(word))
+		}
+		m.terms, m.loose = append(m.terms, e), append(m.loose, loose)
+		return loose.term, nil
+	}
 	facets := e.facets(t)
 	node := m.trieFor(facets)
 	if e.identity == byName {
@@ -249,6 +301,15 @@ type hit struct{ term, from, to int }
 
 // appendHits appends the occurrences that start at element i of a list.
 func (m *matcher) appendHits(hits []hit, r *reader, list view, i int) []hit {
+	for _, loose := range m.loose {
+		fits := i+len(loose.words) <= len(list.node.Content)
+		for j := 0; fits && j < len(loose.words); j++ {
+			fits = loose.words[j](r, r.element(list, i+j))
+		}
+		if fits {
+			hits = append(hits, hit{loose.term, i, i + len(loose.words)})
+		}
+	}
 	element := r.element(list, i)
 	for j := range m.tries {
 		facets, node := m.tries[j].facets, m.tries[j].root
@@ -282,6 +343,9 @@ const endOfFlags = "--"
 
 // isArgument reports whether a word can be the argument of the flag before it.
 func isArgument(n *yaml.Node) bool {
+	if isRegex(n) {
+		return !strings.HasPrefix(strings.TrimLeft(n.Value, "^(?:"), "-")
+	}
 	return shapeOf(n) == scalarShape && !parseFlag(textOf(n)).isFlag() && textOf(n) != endOfFlags
 }
 
@@ -289,7 +353,7 @@ func isArgument(n *yaml.Node) bool {
 // its arguments.
 func unitLength(nodes []*yaml.Node) int {
 	length := 1
-	if parseFlag(textOf(nodes[0])).isBare() {
+	if parseFlag(textOf(nodes[0])).isBare() && !isRegex(nodes[0]) {
 		for length < len(nodes) && isArgument(nodes[length]) {
 			length++
 		}

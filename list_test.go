@@ -176,3 +176,22 @@ func TestNestedArgsCountRepeats(t *testing.T) {
 		{"one fewer", `{path: spec.containers, values: [{name: app, args: [-v, -q]}]}`, app("args: [-v, -v]"), app("args: [-v, -v, -q]"), nil},
 	})
 }
+
+func TestRegex(t *testing.T) {
+	runEdits(t, []edit{
+		{"any scalar, and nothing else", `{path: l, remove: [{$regex: "8.|.*a.*"}]}`, `l: [80, "81", 800, [a], {a: a}]`, `l: [800, [a], {a: a}]`, nil},
+		{"beside a field with a default", `{path: "spec.containers[0].ports", remove: [{name: {$regex: a.*}, protocol: TCP}]}`,
+			app("ports: [{name: a1}, {name: a2, protocol: UDP}]"), app("ports: [{name: a2, protocol: UDP}]"), nil},
+		{"two for one field", `{path: l, remove: [{k: {$regex: a}}, {k: {$regex: b}}]}`, `l: [{k: a}, {k: b}, {k: c}, {}]`, `l: [{k: c}, {}]`, nil},
+		{"in a list", `{path: l, remove: [{k: [{$regex: a.}, {b: {$regex: b}}]}]}`, `l: [{k: [a1, {b: b}]}, {k: [a1]}]`, `l: [{k: [a1]}]`, nil},
+		{"as an argument", `{path: args, remove: [--image, {$regex: "a:.*"}]}`, `args: [--image, "a:1", --from, "a:2", --image, b]`, `args: [--from, "a:2", --image, b]`, nil},
+		{"after a flag that is another pattern", `{path: args, remove: [-v, {$regex: --a.*}]}`, `args: [--a=1, -v]`, `args: []`, nil},
+		{"a flag that has an argument", `{path: args, remove: [{$regex: --a.*}]}`, `args: [--all, hunter2]`, "argument|!hunter2", upsert.ErrAmbiguous},
+		{"for an object", `{path: spec.containers, remove: [{$regex: a}]}`, app(""), `{name: {"$regex":"a"}}`, upsert.ErrWrongType},
+		{"in a value, it is data", `{path: l, values: [{$regex: a}, {$ref: b}]}`, `l: []`, `l: [{$regex: a}, {$ref: b}]`, nil},
+	})
+	_, err := upsert.New("l", upsert.Remove(upsert.Regex("(")))
+	mentions(t, err, "not a regular expression")
+	u := must(upsert.New("l", upsert.Remove(upsert.Regex("a.*"))))
+	same(t, "report", []string{`0 resource (no name): removed {"$regex":"a.*"} from l`}, lines(must(u.Plan(parse(t, "l: [ab]")))))
+}

@@ -89,6 +89,10 @@ func Remove[T any](patterns ...T) Option {
 	})
 }
 
+// Regex stands, in a pattern or as one, for any scalar whose text matches the regular expression.
+// It must match the whole text. In a config, it is {$regex: expression}.
+func Regex(expression string) map[string]string { return map[string]string{regexKey: expression} }
+
 // MergeKey names the fields that identify an element. Dots reach inside, as in "metadata.name".
 // The lists that Kubernetes keys, such as env, volumes and ports, do not need it.
 func MergeKey(fields ...string) Option {

@@ -14,13 +14,14 @@ import (
 // emitter writes nodes that the source does not have, in the style of their neighbours.
 // kyaml's encoder cannot: it has one indentation, one spacing and one line break.
 type emitter struct {
-	out      []byte
-	err      error
-	eol      string
-	layout   blockLayout
-	flow     flowStyle
-	literals bool        // It may write | blocks.
-	last     lastWritten // What its output ends with.
+	out        []byte
+	err        error
+	eol        string
+	layout     blockLayout
+	flow       flowStyle
+	forMessage bool        // It heeds showAs.
+	literals   bool        // It may write | blocks.
+	last       lastWritten // What its output ends with.
 }
 
 // lastWritten describes the end of the output so far. The blank lines and comments that are copied
@@ -75,9 +76,19 @@ var (
 	compactJSON = flowStyle{comma: ",", colon: ":", keyQuote: yaml.DoubleQuotedStyle, valueQuote: yaml.DoubleQuotedStyle, json: true}
 )
 
+// showAs gives a node of a value the text that messages and reports show in its place. A value has no
+// comments, and none is written with it, so its comment can carry that text.
+func showAs(n *yaml.Node, text string) *yaml.Node {
+	n.HeadComment = text
+	return n
+}
+
+// shownAs returns the text that showAs has given a node, or "".
+func shownAs(n *yaml.Node) string { return n.HeadComment }
+
 // jsonText shows an operation's values on one line.
 func jsonText(values ...*yaml.Node) string {
-	w := emitter{flow: compactJSON}
+	w := emitter{flow: compactJSON, forMessage: true}
 	for i, value := range values {
 		if i > 0 {
 			w.write(" ")
@@ -191,6 +202,10 @@ func (w *emitter) flowEntry(entry []*yaml.Node, indent string) {
 
 // flowNode writes n in flow style. If it takes several lines, they start with indent.
 func (w *emitter) flowNode(n *yaml.Node, indent string) {
+	if w.forMessage && shownAs(n) != "" {
+		w.write(shownAs(n))
+		return
+	}
 	w.write(w.properties(n))
 	switch n.Kind {
 	case yaml.AliasNode:

@@ -53,6 +53,37 @@ func toPattern(pattern any) (*yaml.Node, error) {
 	return n, nil
 }
 
+// These keys make a mapping, of which they are the only one, stand for something else.
+const regexKey = "$regex"
+
+// directive returns the value of a mapping whose only key is the given one, or nil.
+func directive(n *yaml.Node, key string) *yaml.Node {
+	if n.Kind != yaml.MappingNode || len(n.Content) != 2 || n.Content[0].Value != key {
+		return nil
+	}
+	return n.Content[1]
+}
+
+// regexTag marks the scalar that a {$regex: ...} becomes. Its text is the expression.
+const regexTag = "!upsert-regex"
+
+func isRegex(n *yaml.Node) bool { return n != nil && n.Tag == regexTag }
+
+func holdsRegex(n *yaml.Node) bool { return isRegex(n) || slices.ContainsFunc(n.Content, holdsRegex) }
+
+// conformRegex turns a {$regex: ...} into a scalar, for a place of the type t.
+func conformRegex(pattern *yaml.Node, t typing) (*yaml.Node, error) {
+	expression := directive(pattern, regexKey)
+	if shapeOf(expression) != scalarShape {
+		return nil, refuse(ErrWrongType, "%s needs a regular expression, found %s; quote it", regexKey, shapeOf(expression))
+	}
+	if t.certain && t.typ != nil && t.typ.kind.shape() != scalarShape {
+		return nil, refuse(ErrWrongType, "%s stands for a scalar, but this is %s; put it in a field, as in {name: %s}", regexKey, t.typ.kind, jsonText(pattern))
+	}
+	_, err := compileTextPattern(expression.Value)
+	return showAs(newScalar(regexTag, expression.Value), jsonText(pattern)), err
+}
+
 // goReader turns Go values into nodes.
 type goReader struct {
 	omit  fieldFilter // The fields of a struct that count as absent.
@@ -364,7 +395,7 @@ func (c conformer) elements(values []*yaml.Node, t typing, name string, ownKey b
 
 // element conforms one element of a list of the typing t.
 func (c conformer) element(value *yaml.Node, t typing, ownKey bool) (*yaml.Node, error) {
-	if t.typ.traits().converts {
+	if t.typ.traits().converts && !isRegex(value) {
 		if shapeOf(value) == scalarShape {
 			return convertValue(value, t.typ.element)
 		}
@@ -398,6 +429,12 @@ func lacksQuotes(value *yaml.Node) bool {
 
 // value conforms a value, or a part of one, to its own typing t.
 func (c conformer) value(value *yaml.Node, t typing) (*yaml.Node, error) {
+	switch {
+	case isRegex(value):
+		return value, nil
+	case c.patterns && directive(value, regexKey) != nil:
+		return conformRegex(value, t)
+	}
 	if t.certain && t.typ != nil && shapeOf(value) != nullShape && !t.typ.kind.admits(value) {
 		return nil, wrongType(value, t.typ)
 	}
