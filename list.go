@@ -448,8 +448,8 @@ func (l *listEditor) findInsertionPoint() {
 	case l.position == PositionBefore:
 		l.insertAt = hits[0].from
 	default:
-		last := hits[len(hits)-1].from
-		l.insertAt = last + unitLength(l.wordsFrom(last))
+		last := hits[len(hits)-1]
+		l.insertAt = max(last.to, last.from+unitLength(l.wordsFrom(last.from)))
 	}
 }
 

@@ -171,7 +171,7 @@ func (e *listEdit) compile() error {
 		e.addPattern(&e.unwanted, unit)
 	}
 	if o.neighbour != nil {
-		e.addPattern(&e.neighbour, []*yaml.Node{o.neighbour})
+		e.addPattern(&e.neighbour, e.units([]*yaml.Node{o.neighbour})[0])
 	}
 	e.recheck = !o.allowDuplicates && (len(o.remove) > 0 || o.byFlag || o.neighbour != nil || e.wanted.keyCount() > 1)
 	return nil
@@ -182,7 +182,11 @@ func (e *listEdit) units(nodes []*yaml.Node) [][]*yaml.Node {
 	if e.typing.typ.traits().standAlone {
 		return slices.Collect(slices.Chunk(nodes, 1))
 	}
-	return splitUnits(nodes)
+	units := splitUnits(nodes)
+	for i := 0; i < len(units) && e.typing.typ == linesType; i++ {
+		units[i] = splitLines(units[i])
+	}
+	return units
 }
 
 // newValue gives a value its identity, and prepares it for merging.
@@ -196,7 +200,7 @@ func (e *listEdit) newValue(unit []*yaml.Node) (value term, err error) {
 		if !hasAnyField(node, o.mergeKey) {
 			return value, fmt.Errorf("%s has no field of the mergeKey (%s); add one", value.text, value.key)
 		}
-	case o.byFlag && nameOf(textOf(node)) != "":
+	case o.byFlag && nameOf(textOf(node)) != "" && unitLength(unit) == len(unit):
 		value.identity, value.name = byName, nameOf(node.Value)
 	case !o.allowDuplicates && value.list.identifies(node):
 		value.identity, value.key = byKey, newKey(value.list.list.key, value.list)
@@ -302,7 +306,7 @@ func (e *listEdit) addPattern(m *matcher, unit []*yaml.Node) {
 	case shapeOf(node) == mappingShape:
 		pattern.list, pattern.typed = e.typing.listTypeFor(node, false)
 		pattern.identity, pattern.key = byKey, patternKey(node, pattern.list)
-	case slices.ContainsFunc(unit, isRegex):
+	case slices.ContainsFunc(unit, isRegex), unitLength(unit) < len(unit): // The second is several lines.
 	case e.options.byFlag:
 		if nameOf(node.Value) == "" {
 			m.add(e.typing, pattern) // A bare NAME fits itself as well as NAME=value.

@@ -45,7 +45,7 @@ func (c *facet) fingerprint(r *reader, element view) (fingerprint string, ok boo
 	switch c.id.kind {
 	case scalarFacet:
 		if shape == scalarShape && list != nil && list.list.converts {
-			return scalarFingerprint(convertScalar(element.node, list.element)), true
+			return list.element.fingerprint(r, r.open(convertScalar(element.node, list.element))), true
 		}
 		if shape.isCollection() {
 			return "", false

@@ -167,3 +167,17 @@ func TestBase64(t *testing.T) {
 		{"a key that stringData hides", add, `{apiVersion: v1, kind: Secret, stringData: {k: a}}`, "stringData", upsert.ErrAmbiguous},
 	})
 }
+
+func TestLines(t *testing.T) {
+	const input = `s: "a {\r\n  b \r\n\r\n  c\r\n}\r\n"`
+	lines := func(options string) string { return `{path: 's.split("\n")', ` + options + "}" }
+	runEdits(t, []edit{
+		{"after a line that opens a block", lines(`after: "a {", values: [x]`), input, `s: "a {\r\n  x\r\n  b \r\n\r\n  c\r\n}\r\n"`, nil},
+		{"before one that closes it", lines(`before: "}", values: ["  x {\n\n    y\n  }\n"]`), input, `s: "a {\r\n  b \r\n\r\n  c\r\n  x {\r\n\r\n    y\r\n  }\r\n}\r\n"`, nil},
+		{"at the start", lines(`position: start, values: [x]`), `s: "\n  a\nb"`, `s: "  x\n\n  a\nb"`, nil},
+		{"in the place of another", lines(`remove: [{$regex: b.*}], before: {$regex: b.*}, values: [bb]`), `s: "a\n  b\nc"`, `s: "a\n  bb\nc"`, nil},
+		{"found with other indentation", lines(`values: ["b\nc\n  }"]`), input, input, nil},
+		{"removed whole", lines(`remove: ["x {\n  b\n}"]`), `s: "a {\n b\n}\nx {\n b\n}\n"`, `s: "a {\n b\n}\n"`, nil},
+		{"after several lines", lines(`after: "a {\nb", values: [x]`), `s: "a {\n b\n c\n}"`, `s: "a {\n b\n x\n c\n}"`, nil},
+	})
+}

@@ -187,6 +187,9 @@ func TestPromisesInsideStrings(t *testing.T) {
 func TestSplitStringIsAList(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		separator, space := pick(t, ",", " ", "::", "\n"), pick(t, "", " ")
+		if separator == "\n" {
+			space = "" // That would be indentation, which TestLines is about.
+		}
 		parts := rapid.SliceOfN(rapid.SampledFrom([]string{"--a", "--a=1", "p", "q", "1", "A=1"}), 1, 5).Draw(t, "parts")
 		op := operation(t)
 		if op.list != "l" || strings.Contains(op.config, "kind") {

@@ -88,7 +88,7 @@ type schemaType struct {
 
 	// These are for a type that is made from a Go type.
 	fromGo  bool
-	respell func(*yaml.Node) *yaml.Node // It returns a scalar as the Go type would hold it. It may be nil.
+	respell func(*yaml.Node) *yaml.Node // It returns a scalar in the form in which it is compared. It may be nil.
 
 	// The rest is for a type from a CRD, and some of it for one from Go too.
 	title        string      // Of an object: such as Prometheus.spec.alerting.
@@ -358,9 +358,17 @@ var guessedLists = func() map[string]func() *schemaType {
 var (
 	wordsType = &schemaType{kind: listType, element: scalarTypes["string"], list: listTraits{converts: true}}
 	partsType = &schemaType{kind: listType, element: scalarTypes["string"], list: listTraits{converts: true, standAlone: true}}
+
+	// A line of a value keeps its indentation, which does not count when lines are compared.
+	linesType = &schemaType{kind: listType, element: &schemaType{kind: stringType, respell: trimLine}, list: listTraits{converts: true}}
 )
 
+func trimLine(line *yaml.Node) *yaml.Node { return newString(strings.TrimSpace(line.Value), 0) }
+
 func partsTyping(separator string) typing {
+	if separator == "\n" {
+		return typing{linesType, true}
+	}
 	if strings.TrimSpace(separator) == "" {
 		return typing{wordsType, true}
 	}

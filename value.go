@@ -537,13 +537,47 @@ func checkParts(values []*yaml.Node, separator string) error {
 		if shapeOf(value) != scalarShape || tagOf(value) != yaml.NodeTagString {
 			continue
 		}
+		if separator == "\n" {
+			value.Value = unindented(value.Value)
+		}
 		value.Value = strings.TrimSpace(value.Value)
 		if value.Value == "" {
 			return refuse(ErrWrongType, "a part of a split string cannot be blank; delete it")
 		}
-		if strings.Contains(value.Value, separator) {
+		if separator != "\n" && strings.Contains(value.Value, separator) {
 			return refuse(ErrWrongType, "%s holds the separator %q; give each part by itself", jsonText(value), separator)
 		}
 	}
 	return nil
+}
+
+// unindented takes the indentation of the first line off all the lines of a text, and the white space off their ends.
+func unindented(text string) string {
+	lines := strings.Split(strings.TrimLeft(text, "\r\n"), "\n")
+	indent := lines[0][:len(lines[0])-len(strings.TrimLeft(lines[0], " \t"))]
+	for i, line := range lines {
+		lines[i] = strings.TrimRight(strings.TrimPrefix(line, indent), " \t\r")
+	}
+	return strings.Join(lines, "\n")
+}
+
+// splitLines gives each line of some values a node of its own. That keeps the line's indentation,
+// and any blank lines before it.
+func splitLines(values []*yaml.Node) (lines []*yaml.Node) {
+	for _, value := range values {
+		if isRegex(value) || !strings.Contains(value.Value, "\n") {
+			lines = append(lines, value)
+			continue
+		}
+		blanks := ""
+		for line := range strings.SplitSeq(value.Value, "\n") {
+			if line == "" {
+				blanks += "\n"
+				continue
+			}
+			lines = append(lines, showAs(newString(blanks+line, 0), shownAs(value)))
+			blanks = ""
+		}
+	}
+	return lines
 }

@@ -186,6 +186,80 @@ func (s *splitString) join(edited []*yaml.Node, d *draft) (string, error) {
 	return text.String(), nil
 }
 
+// lineAround is the white space that belongs to one line.
+type lineAround struct {
+	blanks   string // The blank lines above it.
+	indent   string
+	trailing string // Up to its line break.
+}
+
+func (s *splitString) around(i int) (line lineAround) {
+	above := s.gaps[i]
+	if i > 0 {
+		_, above, _ = strings.Cut(above, "\n")
+	}
+	start := strings.LastIndex(above, "\n") + 1
+	trailing, _, _ := strings.Cut(s.gaps[i+1], "\n")
+	return lineAround{above[:start], above[start:], strings.TrimSuffix(trailing, "\r")}
+}
+
+// isDoubleSpaced reports whether a blank line stands between any two lines.
+func (s *splitString) isDoubleSpaced() bool {
+	return len(s.parts) > 1 && !slices.ContainsFunc(s.gaps[1:len(s.parts)], func(gap string) bool { return strings.Count(gap, "\n") < 2 })
+}
+
+// joinLines is join for lines. Those that were there keep their white space, and new ones are
+// indented like the neighbour that the position names.
+func (s *splitString) joinLines(edited []*yaml.Node, d *draft, position Position) string {
+	if len(edited) == 0 {
+		return ""
+	}
+	eol := firstLineBreak([]byte(strings.Join(s.gaps, "")))
+	origins, kept := d.align(newList(s.parts...), newList(edited...))
+	var text strings.Builder
+	previous := noElement
+	for j, i := range origins {
+		var line lineAround
+		if i == noElement {
+			line.indent = s.indentAfter(previous, kept, position)
+			if j > 0 && origins[j-1] != noElement && s.isDoubleSpaced() {
+				line.blanks = eol
+			}
+		} else {
+			line, previous = s.around(i), i
+		}
+		if j > 0 {
+			text.WriteString(eol)
+		}
+		own := strings.TrimLeft(edited[j].Value, "\n")
+		text.WriteString(line.blanks + strings.Repeat(eol, len(edited[j].Value)-len(own)) + line.indent + own + line.trailing)
+	}
+	if _, below, endsLine := strings.Cut(s.gaps[len(s.parts)], "\n"); endsLine && len(s.parts) > 0 {
+		text.WriteString(eol + below)
+	}
+	return text.String()
+}
+
+// indentAfter returns the indentation for a new line after the old line previous, which may be noElement.
+// A line that opens or closes a block is no example for the lines inside it.
+func (s *splitString) indentAfter(previous int, kept []bool, position Position) string {
+	next := previous + 1
+	switch {
+	case len(s.parts) == 0:
+		return ""
+	case previous == noElement, next < len(s.parts) && !kept[next] && position != "": // It takes the place of a removed line.
+		return s.around(next).indent
+	case !slices.Contains(kept[next:], true):
+		return s.around(previous).indent
+	}
+	last := s.parts[previous].Value
+	opens, closes := strings.ContainsAny(last[len(last)-1:], "{[("), strings.ContainsAny(s.parts[next].Value[:1], "}])")
+	if !closes && (opens || position == PositionBefore) {
+		return s.around(next).indent
+	}
+	return s.around(previous).indent
+}
+
 // intoParts takes a .split(",").
 func (w *walker) intoParts(at place, s *step, rest []*step) (*yaml.Node, error) {
 	split := splitText(textOf(at.node), s.name)
@@ -198,8 +272,10 @@ func (w *walker) intoParts(at place, s *step, rest []*step) (*yaml.Node, error) 
 	if edited == nil {
 		return nil, err
 	}
-	text, err := split.join(edited.Content, at.draft)
-	if err != nil {
+	var text string
+	if s.name == "\n" {
+		text = split.joinLines(edited.Content, at.draft, w.op.edit.position)
+	} else if text, err = split.join(edited.Content, at.draft); err != nil {
 		return nil, err
 	}
 	return at.draft.editString(at.view, text, stringEdit{}), nil
