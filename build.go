@@ -456,7 +456,7 @@ func markGenerators(text []byte, note func(*origin) string) []byte {
 				continue
 			}
 			from := &origin{kind: generator[1], name: textOf(valueAt(n, yaml.NameField)), namespace: textOf(valueAt(n, yaml.NamespaceField))}
-			mark, _ := New(fmt.Sprintf(`%s[%d].options.annotations[%q].split(",")`, generator[0], i, originAnnotation), Values(note(from)))
+			mark, _ := New(fmt.Sprintf("%s[%d].options.annotations", generator[0], i), Fields(map[string]string{originAnnotation: note(from)}))
 			marks = append(marks, mark)
 		}
 	}

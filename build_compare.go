@@ -150,11 +150,17 @@ func (c *buildComparison) compare(before, after []builtResource) (faults []*Buil
 		built[res.id] = res.root
 	}
 	for _, res := range before {
-		for _, fault := range c.compareResource(res, built[res.id]) {
+		partner := res.id
+		if built[partner] == nil { // The operations may have given it another name or namespace.
+			if i := slices.IndexFunc(after, func(other builtResource) bool { return other.origin == res.origin && built[other.id] != nil }); i >= 0 {
+				partner = after[i].id
+			}
+		}
+		for _, fault := range c.compareResource(res, built[partner]) {
 			fault.Resource = res.id
 			faults = append(faults, fault)
 		}
-		delete(built, res.id)
+		delete(built, partner)
 	}
 	for _, res := range after {
 		if built[res.id] != nil {

@@ -27,7 +27,7 @@ import (
 //	    path: spec.template.spec.containers[0].args
 //	    values: [--debug]
 //
-// An operation's other fields are exclude, remove, mergeKey, onMatch, newFields, byFlag, exact,
+// An operation's other fields are exclude, fields, remove, mergeKey, onMatch, newFields, byFlag, exact,
 // allowDuplicates, required, before and after, which each stand for the [Option] of that name, and position, which
 // is start ([AtStart]) or end. Only spec is read, and an unknown field anywhere in it is an [*Error].
 func FromConfig(config *yaml.RNode) (*Upsert, error) {
@@ -276,6 +276,16 @@ var operationFields = []operationField{
 		write: func(op *operation) (*yaml.Node, error) { return newString(op.path, 0), nil },
 	},
 	valuesField("values", Values[*yaml.Node], func(o *editOptions) ([]*yaml.Node, bool) { return o.values, o.hasValues }),
+	{
+		name: "fields",
+		read: func(c *configReader, name string, v view) []Option { return []Option{Fields(c.value(name, v))} },
+		write: func(op *operation) (*yaml.Node, error) {
+			if op.edit.fields == nil {
+				return nil, nil
+			}
+			return op.edit.zeros.dropFrom(op.edit.fields), nil
+		},
+	},
 	valuesField("remove", Remove[*yaml.Node], func(o *editOptions) ([]*yaml.Node, bool) { return o.remove, o.hasRemove }),
 	{name: "mergeKey", read: readMergeKey, write: writeMergeKey},
 	{

@@ -113,6 +113,9 @@ func TestSchemaAgreesWithDecoder(t *testing.T) {
 			if field == "exact" {
 				delete(operation, "remove")
 			}
+			if field == "fields" && value != nil {
+				operation = map[string]any{"path": "l"}
+			}
 			if name == "selector" {
 				field, value = "target", map[string]any{field: value}
 			}

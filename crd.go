@@ -291,7 +291,7 @@ func (c *crdConverter) convertObject(schemas []view, title string, like *schemaT
 	names := c.propertyNames(schemas)
 	others := c.each(schemas, "additionalProperties")
 	if len(names) == 0 && !isResource && len(others) > 0 && others[0].shape() == mappingShape {
-		return &schemaType{kind: mapType, element: c.convert(others, title+".*", nil)}
+		return &schemaType{kind: mapType, element: c.convert(others, title+".*", nil), edits: new(sync.Map)}
 	}
 	if slices.Contains(names, "containers") {
 		like = typeOf("core.PodSpec")
@@ -314,7 +314,7 @@ func (c *crdConverter) convertObject(schemas []view, title string, like *schemaT
 		fields = append(fields, f)
 	}
 
-	t := &schemaType{kind: objectType, title: title, fields: func() []schemaField { return fields }}
+	t := &schemaType{kind: objectType, title: title, fields: func() []schemaField { return fields }, edits: new(sync.Map)}
 	t.keepsUnknown = c.keepsUnknown || c.isTrue(schemas, "x-kubernetes-preserve-unknown-fields") ||
 		slices.ContainsFunc(others, func(v view) bool { return canonical(v.node) != "false" })
 	if like != nil {

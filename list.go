@@ -25,7 +25,7 @@ type listEditor struct {
 // editList is the one list edit. The node at the place is a list or null.
 func editList(r *reader, at place, edit *listEdit, log *[]Change) (*yaml.Node, error) {
 	lengthBefore := len(at.elements())
-	l := listEditor{merger: merger{r}, edit: edit, at: at, log: log}
+	l := listEditor{merger: merger{reader: r}, edit: edit, at: at, log: log}
 	if err := l.run(); err != nil || !l.changed {
 		return nil, err
 	}
@@ -35,7 +35,7 @@ func editList(r *reader, at place, edit *listEdit, log *[]Change) (*yaml.Node, e
 		}
 	}
 	if edit.recheck {
-		again := listEditor{merger: merger{r}, edit: edit, at: l.at}
+		again := listEditor{merger: merger{reader: r}, edit: edit, at: l.at}
 		if err := again.run(); err != nil || again.changed {
 			return nil, refuse(ErrAmbiguous, "a second run would not leave the result alone, since the operation's parts work "+
 				"against each other; narrow remove or the position, use onMatch: replace, or split the operation")

@@ -15,6 +15,7 @@ import (
 // editOptions is the options that say what happens to a list.
 type editOptions struct {
 	values, remove       []*yaml.Node
+	fields               *yaml.Node // In the place of those two, for a mapping.
 	zeros                zeroFields // Of the values.
 	hasValues, hasRemove bool       // The option was given, if only with nothing in it.
 
@@ -33,8 +34,10 @@ type editOptions struct {
 func (o *editOptions) check() error {
 	matches := o.mergeKey != nil || o.onMatch != "" || o.byFlag
 	switch {
-	case !o.hasValues && !o.hasRemove:
-		return errors.New("the operation has neither values nor remove")
+	case o.fields != nil && (o.hasValues || o.hasRemove || o.mergeKey != nil || o.exact || o.allowDuplicates || o.position != ""):
+		return errors.New("fields edits a mapping, so it cannot go with values, remove, mergeKey, exact, allowDuplicates or a position")
+	case !o.hasValues && !o.hasRemove && o.fields == nil:
+		return errors.New("the operation has neither values nor remove, nor fields")
 	case o.exact && (o.byFlag || o.allowDuplicates || o.hasRemove || o.position != ""):
 		return errors.New("exact makes the list equal to the values, so it cannot go with byFlag, allowDuplicates, remove or a position")
 	case o.exact && (o.onMatch == Merge || o.onMatch == "" && o.mergeKey != nil):
@@ -67,9 +70,15 @@ func (o *editOptions) allNodes() []*yaml.Node {
 	return slices.Concat(o.values, o.remove, []*yaml.Node{o.neighbour})
 }
 
+// written returns a node that holds all that the operation may write.
+func (o *editOptions) written() *yaml.Node { return cmp.Or(o.fields, newList(o.values...)) }
+
 // hasNames reports whether byFlag has something to key, or the operation is empty.
 func (o *editOptions) hasNames() bool {
 	isWord := func(pattern *yaml.Node) bool { return shapeOf(pattern) == scalarShape }
+	if o.fields != nil {
+		return holdsName(o.fields)
+	}
 	return len(o.values)+len(o.remove) == 0 || holdsName(newList(o.values...)) ||
 		slices.ContainsFunc(o.remove, isWord) || isWord(o.neighbour)
 }
@@ -86,6 +95,9 @@ type listEdit struct {
 	options editOptions // With the values and patterns conformed to the type.
 	typing  typing
 	nested  bool // It is part of a merge.
+
+	fields     *patch // For an operation on a mapping, in the place of all that follows.
+	fieldsText string
 
 	wanted    matcher // The values, by identity.
 	additions []term  // What a list that has none of the values gets.
@@ -128,6 +140,9 @@ const (
 
 // compileEdit checks the values and patterns against the type of a list, and prepares them for it.
 func compileEdit(o editOptions, t typing) (e *listEdit, err error) {
+	if o.fields != nil {
+		return compileFields(o, t)
+	}
 	o.values, err = conformer{newFields: o.newFields}.elements(o.values, t, "values", o.mergeKey != nil)
 	if err != nil {
 		return nil, err
@@ -147,6 +162,17 @@ func compileEdit(o editOptions, t typing) (e *listEdit, err error) {
 	}
 	e = &listEdit{options: o, typing: t}
 	return e, within("values", e.compile())
+}
+
+// compileFields is compileEdit for the mappings of one type.
+func compileFields(o editOptions, t typing) (*listEdit, error) {
+	fields, err := conformer{nested: true, newFields: o.newFields}.value(o.fields, t)
+	if err != nil {
+		return nil, within("fields", err)
+	}
+	e := &listEdit{options: o, typing: t, fieldsText: jsonText(fields)}
+	e.fields, err = compilePatch(fields, t, &o)
+	return e, within("fields", err)
 }
 
 func (e *listEdit) compile() error {

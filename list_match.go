@@ -187,6 +187,40 @@ func (k listKey) fingerprint(r *reader, element view) string {
 	return string(all)
 }
 
+// keysOf returns the keys that must stay unique in a list of the typing t, and that some fields may change.
+// Without a key, a list's elements are known by their names.
+func keysOf(t typing, fields *yaml.Node) (keys []listKey) {
+	add := func(paths [][]string, list *schemaType) {
+		if slices.ContainsFunc(paths, func(path []string) bool { return mentionsField(fields, path[len(path)-1]) }) {
+			keys = append(keys, newKey(paths, list))
+		}
+	}
+	for list := t.typ; list != nil; list = list.list.alternative {
+		add(list.list.key, list)
+	}
+	if traits := t.typ.traits(); traits.key == nil || traits.uniqueNames {
+		add([][]string{{yaml.NameField}}, nil)
+	}
+	return keys
+}
+
+// countRepeats counts the elements of a list whose key an earlier one has.
+func (k listKey) countRepeats(r *reader, list view) (count int) {
+	seen := map[string]bool{}
+	for i := range list.elements() {
+		element := r.element(list, i)
+		if _, first := k[0].read(r, element); first.shape() == nullShape && (k[0].spec == nil || k[0].spec.defaults == nil) {
+			continue
+		}
+		fingerprint := k.fingerprint(r, element)
+		if seen[fingerprint] {
+			count++
+		}
+		seen[fingerprint] = true
+	}
+	return count
+}
+
 // matcher finds terms in a list. Every identity is a sequence of fingerprints: a plain value is one,
 // a flag and its arguments are one each, and so are the fields of a key. The sequences are held in
 // tries, so that one pass over a list finds all the terms.

@@ -4,22 +4,41 @@ package upsert
 // the element are the hard part: a new item there may be an addition, or a changed version of an old one.
 
 import (
+	"cmp"
 	"slices"
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 )
 
-// merger updates an element that a value has matched. It is only a reader with methods, since all
-// else that an update needs goes down with the place.
+// merger updates an element that a value has matched. All else that an update needs goes down with the place.
 type merger struct {
 	reader *reader
+	// strategy is set for an operation with fields. With Keep, only what is absent is written.
+	// With Replace, each field is written as given.
+	strategy Strategy
+}
+
+// setFields is the edit of the mapping at the end of a path, which may be null.
+func setFields(r *reader, at place, edit *listEdit, log *[]Change) (*yaml.Node, error) {
+	m := merger{r, cmp.Or(edit.options.onMatch, Merge)}
+	edited, err := m.mergeFields(at, edit.fields)
+	if edited != nil && err == nil && log != nil {
+		c := Change{Action: Added, Value: edit.fieldsText, Path: formatPath(at.path), Line: at.line, NewElement: at.created}
+		if at.shape() != nullShape && !at.created && m.strategy != Keep {
+			c.Action, c.Strategy = Updated, m.strategy
+		}
+		c.Detail = c.detail("")
+		*log = append(*log, c)
+	}
+	return edited, err
 }
 
 // merge lays a patch over the node at the place.
 func (m merger) merge(at place, p *patch) (edited *yaml.Node, err error) {
 	has, given := at.shape(), shapeOf(p.value)
 	switch {
-	case at.typ.traits().merge == mergeWhole, has == scalarShape && given == scalarShape:
+	case m.strategy == Keep && has != nullShape && (has != mappingShape || given != mappingShape):
+	case m.strategy == Replace, at.typ.traits().merge == mergeWhole, has == scalarShape && given == scalarShape:
 		edited, err = m.replace(at, p.value)
 	case has != nullShape && has != given:
 		err = refuse(ErrWrongType, "cannot merge %s into %s; fix the value, or use onMatch: replace", given, has)
@@ -42,12 +61,17 @@ func overwrite(at *place, value *yaml.Node) *yaml.Node {
 // mergeFields merges two mappings, and refuses a result that Kubernetes would, unless the old one was no better.
 func (m merger) mergeFields(at place, p *patch) (out *yaml.Node, err error) {
 	wasValid := at.typ.violation(m.reader, at.view) == ""
-	if err := m.checkCommand(&at, p); err != nil {
+	outdated, deleted := m.outdatedField(&at, p), p.deleted
+	if m.strategy == Keep {
+		outdated, deleted = "", nil
+	} else if err := m.checkCommand(&at, p); err != nil && m.strategy != Replace {
 		return nil, err
 	}
-	outdated := m.outdatedField(&at, p)
 	for _, inner := range p.fields {
-		if m.addsNothing(&at, inner.name, inner.value) {
+		if _, hasRival := at.typ.rivalIn(m.reader, at.view, inner.name); hasRival && m.strategy == Keep {
+			continue
+		}
+		if m.addsNothing(&at, inner.name, inner.patch) {
 			continue
 		}
 		out, err = m.editField(&at, out, inner.name, func(child place) (*yaml.Node, error) {
@@ -61,7 +85,6 @@ func (m merger) mergeFields(at place, p *patch) (out *yaml.Node, err error) {
 		}
 	}
 
-	deleted := p.deleted
 	if outdated != "" && valueAt(p.value, outdated) == nil {
 		deleted = append(slices.Clip(deleted), outdated)
 	}
@@ -75,7 +98,8 @@ func (m merger) mergeFields(at place, p *patch) (out *yaml.Node, err error) {
 			gone = append(gone, name)
 		}
 	}
-	if out == nil && m.onlyDefaults(&at, gone) {
+	// fields names what it deletes one by one, as in replicas: null for an autoscaler, so it is taken at its word.
+	if out == nil && m.strategy == "" && m.onlyDefaults(&at, gone) {
 		return nil, nil
 	}
 	out, err = m.deleteFields(&at, out, gone)
@@ -106,8 +130,11 @@ func (m merger) outdatedField(at *place, p *patch) string {
 
 // addsNothing reports whether a value is empty, for a field that is as good as absent already.
 // The server would drop it, and so it would be written again on every run.
-func (m merger) addsNothing(at *place, name string, value *yaml.Node) bool {
-	spec := at.typ.field(name)
+func (m merger) addsNothing(at *place, name string, p *patch) bool {
+	spec, value := at.typ.field(name), p.value
+	if len(p.deleted) > 0 && len(p.fields) == 0 { // It only deletes, so it creates nothing.
+		return m.reader.lookup(at.view, name).shape() == nullShape && m.strategy != ""
+	}
 	if !at.certain || len(value.Content) > 0 && shapeOf(value) == mappingShape || !spec.isUnset(m.reader, m.reader.open(value)) {
 		return false
 	}

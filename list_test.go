@@ -195,3 +195,27 @@ func TestRegex(t *testing.T) {
 	u := must(upsert.New("l", upsert.Remove(upsert.Regex("a.*"))))
 	same(t, "report", []string{`0 resource (no name): removed {"$regex":"a.*"} from l`}, lines(must(u.Plan(parse(t, "l: [ab]")))))
 }
+
+func TestFields(t *testing.T) {
+	const container = `path: "spec.containers[0]", `
+	runEdits(t, []edit{
+		{"one of several fields", `{path: "spec.containers[0].env[name=A]", fields: {value: a}}`, app("env: [{name: A, valueFrom: {}}]"), app("env: [{name: A, value: a}]"), nil},
+		{"keep leaves a rival", `{` + container + `onMatch: keep, fields: {livenessProbe: {grpc: {port: 1}, periodSeconds: 1}, tty: null}}`,
+			app("tty: true, livenessProbe: {exec: {}}"), app("tty: true, livenessProbe: {exec: {}, periodSeconds: 1}"), nil},
+		{"a nested list", `{` + container + `byFlag: true, fields: {args: [--a=2]}}`, app("args: [--a=1, --b]"), app("args: [--a=2, --b]"), nil},
+		{"replace", `{` + container + `onMatch: replace, fields: {args: [b]}}`, app("tty: true, args: [a]"), app("tty: true, args: [b]"), nil},
+		{"a null creates nothing", `{path: a.b, fields: {c: null, d: {e: null}}}`, `z: 1`, `z: 1`, nil},
+		{"a null deletes a default", `{path: spec, fields: {replicas: null}}`, `{apiVersion: apps/v1, kind: Deployment, spec: {replicas: 1}}`, `{apiVersion: apps/v1, kind: Deployment, spec: {}}`, nil},
+		{"a ?", `{path: "l[k=a]?", fields: {v: 1}}`, `l: [{k: b}]`, `l: [{k: b}, {k: a, v: 1}]`, nil},
+		{"a ? whose filter it undoes", `{path: "l[k=a]?", fields: {k: b}}`, `l: []`, "second run", upsert.ErrAmbiguous},
+		{"a key with a default", `{path: "spec.containers[0].ports[*]", fields: {protocol: TCP}}`,
+			app("ports: [{containerPort: 1}, {containerPort: 1, protocol: UDP}]"), "same containerPort, protocol", upsert.ErrAmbiguous},
+		{"an init container's name", `{path: "spec.initContainers[0]", fields: {name: a}}`, pod("containers: [{name: a}], initContainers: [{name: b}]"), "containers already", upsert.ErrAmbiguous},
+		{"a misspelt field", `{path: $containers, fields: {imge: a}}`, app(""), "did you mean image", upsert.ErrNotFound},
+		{"a list", `{path: spec.volumes, fields: {name: a}}`, app(""), "[*]|values", upsert.ErrWrongType},
+		{"values on a mapping", `{path: env, values: [a]}`, `env: {A: a}`, "give fields", upsert.ErrWrongType},
+		{"inside a string", `{path: s.json(), fields: {b: 1}}`, `s: '{"a": 1}'`, `s: '{"a": 1, "b": 1}'`, nil},
+		{"a later operation sees a new name", `{target: {name: a}, path: metadata, fields: {name: b}}, {target: {name: b}, path: l, values: [x]}, {target: {name: a}, path: m, values: [x]}`,
+			`metadata: {name: a}`, `{metadata: {name: b}, l: [x]}`, nil},
+	})
+}

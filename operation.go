@@ -3,6 +3,7 @@ package upsert
 // This file is an operation as it is after New has checked it, and a chain of them.
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"sync"
@@ -41,30 +42,31 @@ type compiledEdit struct {
 
 // newOperation checks a path and its settings. It returns the path's error first, since that comes first in a call.
 func newOperation(path string, configure func(*settings) error) (*operation, error) {
-	steps, err := parsePath(path)
-	if err != nil {
-		return nil, err
-	}
-	op := &operation{path: path, steps: steps, namespace: resid.DefaultNamespace, edits: new(sync.Map)}
+	op := &operation{path: path, namespace: resid.DefaultNamespace, edits: new(sync.Map)}
 	op.edit.zeros = zeroFields{}
-	if err := configure(&op.settings); err != nil {
+	badOption := configure(&op.settings)
+	end := endsAtList
+	if op.edit.fields != nil {
+		end = endsAtMapping
+	}
+	var err error
+	op.steps, err = parsePath(path, end)
+	if err := cmp.Or(err, badOption); err != nil {
 		return nil, err
 	}
 	if err := op.edit.check(); err != nil {
 		return nil, err
 	}
-	op.writesPorts = mentionsField(newList(op.edit.values...), "containerPort", "hostPort")
+	op.writesPorts = mentionsField(op.edit.written(), "containerPort", "hostPort", "hostNetwork", "hostIP")
 	return op, op.checkValues()
-}
-
-// mentionsField reports whether any mapping in the value has one of the fields.
-func mentionsField(value *yaml.Node, names ...string) bool {
-	return slices.ContainsFunc(names, func(name string) bool { return valueAt(value, name) != nil }) ||
-		slices.ContainsFunc(value.Content, func(child *yaml.Node) bool { return mentionsField(child, names...) })
 }
 
 // checkValues refuses values that would be refused whichever type the list turns out to have.
 func (op *operation) checkValues() error {
+	if op.edit.fields != nil {
+		_, err := op.editFor(typing{})
+		return err
+	}
 	var name string
 	var guess typing
 	if len(op.steps) > 0 {
@@ -102,7 +104,7 @@ type editKey struct {
 
 // editFor returns what the operation does to a list of the given typing.
 func (op *operation) editFor(t typing) (*listEdit, error) {
-	if !t.typ.is(listType) {
+	if !t.typ.is(listType) && op.edit.fields == nil {
 		t = typing{}
 	}
 	cache, key := op.edits, editKey{op.edits, t}
@@ -119,7 +121,18 @@ func (op *operation) editFor(t typing) (*listEdit, error) {
 }
 
 // adds reports whether the operation has a reason to create what is missing on its path.
-func (op *operation) adds() bool { return len(op.edit.values) > 0 }
+func (op *operation) adds() bool { return len(op.edit.values) > 0 || op.edit.fields != nil }
+
+// mayUndoItself reports whether what the operation writes can change what a second run would do:
+// its fields may keep the element that a ? has created from fitting its filter.
+func (op *operation) mayUndoItself() bool {
+	return op.edit.fields != nil && slices.ContainsFunc(op.steps, func(s *step) bool { return s.creates })
+}
+
+// mayChangeIdentity reports whether the operation can give a resource another kind, name or namespace.
+func (op *operation) mayChangeIdentity() bool {
+	return op.edit.fields != nil && len(op.steps) <= 1 && !startsInPodSpec(op.steps)
+}
 
 func (op *operation) lendsNodes() bool { return op.anySelector((*Selector).hasTests) }
 

@@ -70,6 +70,25 @@ func Values[T any](values ...T) Option {
 	})
 }
 
+// Fields takes the place of [Values] for a path that ends at a mapping. That gets the fields of
+// a map, a struct or a node by the rules of [Merge], and is created if the path may create it.
+// With [Keep], only absent fields are written, and with [Replace], each field becomes just as given.
+//
+// It adds no element to a list on its path, unless a ? says so, and it refuses to give two elements one key.
+func Fields(fields any) Option {
+	return optionFunc(func(s *settings) error {
+		if s.edit.fields != nil {
+			return errors.New("fields: it is given twice; join the two")
+		}
+		var err error
+		s.edit.fields, err = toValue(fields, s.edit.zeros)
+		if err == nil && shapeOf(s.edit.fields) != mappingShape {
+			err = refuse(ErrWrongType, "expected a mapping, found %s", shapeOf(s.edit.fields))
+		}
+		return within("fields", err)
+	})
+}
+
 // Remove takes out every element that fits one of the patterns, before values are added,
 // but never one that equals one of the operation's values. It creates nothing.
 //

@@ -82,8 +82,17 @@ func startsInPodSpec(steps []*step) bool { return len(steps) > 0 && steps[0].kin
 //	"$podSpec.containers[name=" + Quote(name) + "].args"
 func Quote(text string) string { return `"` + quoteEscapes.Replace(text) + `"` }
 
+// pathEnd is what a path must lead to.
+type pathEnd uint8
+
+const (
+	endsAtList pathEnd = iota
+	endsAtMapping
+	endsAnywhere
+)
+
 // parsePath returns the steps of a path. Its error says how to write what was meant.
-func parsePath(text string) ([]*step, error) {
+func parsePath(text string, end pathEnd) ([]*step, error) {
 	p := newPathParser(text)
 	var steps []*step
 	add := func(s *step) {
@@ -105,10 +114,15 @@ func parsePath(text string) ([]*step, error) {
 
 	switch last := len(steps) - 1; {
 	case strings.TrimSpace(text) == "$":
-	case last >= 0 && steps[last].kind.needsCall != "":
-		p.fail("%s", steps[last].kind.needsCall)
-	case last < 0, steps[last].kind.givesObject, steps[last].creates:
+	case last < 0:
 		p.fail("the path must end at a list; add the list's field")
+	case end == endsAnywhere:
+	case steps[last].kind.needsCall != "":
+		p.fail("%s", steps[last].kind.needsCall)
+	case end == endsAtMapping && slices.ContainsFunc(steps, func(s *step) bool { return s.kind == splitStep }):
+		p.fail("the parts of a string have no fields; give values")
+	case end == endsAtList && (steps[last].kind.givesObject || steps[last].creates):
+		p.fail("the path must end at a list; add the list's field, or give fields in the place of values")
 	}
 	return steps, p.err
 }

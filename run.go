@@ -210,10 +210,10 @@ func (r *run) visitResource(in *input, res *resource, parent view) *yaml.Node {
 	var e *resourceEdit
 	// Operations read the same aliases again, so the limit is on what any one of them expands.
 	spent, most := res.reader.expanded, res.reader.expanded
-	for _, i := range r.chain.index.candidates(res) {
-		if res.reader.err != nil {
-			break
-		}
+	candidates := r.chain.index.candidates(res)
+	for len(candidates) > 0 && res.reader.err == nil {
+		i := candidates[0]
+		candidates = candidates[1:]
 		op := r.chain.operations[i]
 		res.reader.expanded = spent
 		selection := r.judge(op, res)
@@ -234,6 +234,12 @@ func (r *run) visitResource(in *input, res *resource, parent view) *yaml.Node {
 			return nil
 		}
 		most = max(most, res.reader.expanded)
+		if selection != rejected && op.mayChangeIdentity() && res.refresh() {
+			e.typed = false
+			candidates = r.chain.index.candidates(res)
+			done, _ := slices.BinarySearch(candidates, i+1)
+			candidates = candidates[done:]
+		}
 	}
 	in.expanded = most
 
@@ -293,6 +299,13 @@ func (r *run) runOperation(in *input, res *resource, e *resourceEdit, parent vie
 	}
 	logged := len(e.changes)
 	edited, err := e.walker.start(root, all, kind)
+	if edited != nil && op.mayUndoItself() {
+		root.node = edited
+		err = e.walker.checkSecondRun(root, all, kind)
+	}
+	if err != nil {
+		edited = nil
+	}
 	res.reader = e.reader
 	r.tally.note(i, e.walker.progress)
 	for j := logged; j < len(e.changes); j++ {

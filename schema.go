@@ -94,7 +94,7 @@ type schemaType struct {
 	title        string      // Of an object: such as Prometheus.spec.alerting.
 	keepsUnknown bool        // An object may have any other field too.
 	guess        *schemaType // For a list without a key: what its name suggests.
-	// edits holds what operations have compiled for a list. If they held it, a long-lived operation
+	// edits holds what operations have compiled for the type. If they held it, a long-lived operation
 	// would keep the CRDs of every call alive.
 	edits *sync.Map
 }

@@ -83,7 +83,7 @@ func TestCorrectionsNameRealFields(t *testing.T) {
 		}
 	}
 	for _, path := range slices.Concat(slices.Collect(maps.Values(customPodSpecs))...) {
-		if steps, err := parsePath(path); err != nil || steps[len(steps)-1].name != "spec" {
+		if steps, err := parsePath(path, endsAnywhere); err != nil || steps[len(steps)-1].name != "spec" {
 			t.Errorf("%s is no path to a pod spec", path)
 		}
 	}

@@ -366,6 +366,7 @@ type resource struct {
 	goScalar func(names []string) *yaml.Node // If it is not nil, it stands in for root, and reads a Go object.
 	facts    [factCount]string
 	known    [factCount]bool
+	assumed  [factCount]bool
 }
 
 func (res *resource) fact(f fact) string {
@@ -377,7 +378,21 @@ func (res *resource) fact(f fact) string {
 }
 
 // assume sets a fact that the node does not show.
-func (res *resource) assume(f fact, text string) { res.facts[f], res.known[f] = text, true }
+func (res *resource) assume(f fact, text string) {
+	res.facts[f], res.known[f], res.assumed[f] = text, true, true
+}
+
+// refresh forgets the facts if an edit has changed any of them, and reports whether it has.
+func (res *resource) refresh() bool {
+	now := resource{root: res.root, implied: res.implied}
+	for _, f := range []fact{kindFact, apiVersionFact, nameFact, namespaceFact} {
+		if res.known[f] && res.facts[f] != now.fact(f) && !res.assumed[f] {
+			res.known = res.assumed
+			return true
+		}
+	}
+	return false
+}
 
 func (res *resource) read(f fact) string {
 	switch f {

@@ -6,7 +6,7 @@
 // a Go object with [Upsert.ApplyTo], and a single node with [Upsert.NodeFilter].
 // It makes five promises:
 //
-//  1. Nothing is lost. Only the addressed list, and parents created for it, change; in text, byte
+//  1. Nothing is lost. Only the addressed list or fields, and parents created for it, change; in text, byte
 //     for byte. Aliases and << merges are read as data, and other users of an anchor keep their data.
 //  2. An operation is idempotent, unless it has [AllowDuplicates]. A chain need not be, since
 //     a later operation may add what an earlier one would edit the next time.
@@ -34,7 +34,8 @@ type Upsert struct {
 
 var _ kio.Filter = (*Upsert)(nil)
 
-// New returns the operation that edits the lists at path. It needs [Values] or [Remove].
+// New returns the operation that edits the lists at path. It needs [Values] or [Remove], or else
+// [Fields], with which the path ends at mappings.
 // Whatever can be checked without a resource is checked here, and returned as an [*Error].
 //
 // A path is made of these steps:

@@ -581,3 +581,9 @@ func splitLines(values []*yaml.Node) (lines []*yaml.Node) {
 	}
 	return lines
 }
+
+// mentionsField reports whether any mapping in the value has one of the fields.
+func mentionsField(value *yaml.Node, names ...string) bool {
+	return slices.ContainsFunc(names, func(name string) bool { return valueAt(value, name) != nil }) ||
+		slices.ContainsFunc(value.Content, func(child *yaml.Node) bool { return mentionsField(child, names...) })
+}

@@ -102,8 +102,11 @@ func (w *walker) take(at *place, s *step, rest []*step) (*yaml.Node, error) {
 	case mappingShape:
 		return s.kind.onMapping(w, *at, s, rest)
 	default:
-		return s.kind.onList(w, *at, s, rest)
 	}
+	if w.op.edit.fields != nil {
+		return w.watchKeys(at, s, rest)
+	}
+	return s.kind.onList(w, *at, s, rest)
 }
 
 func wrongShape(has, want nodeShape) error {
@@ -131,12 +134,14 @@ func checkStep(s *step, t *schemaType, edited *yaml.Node) error {
 
 // arrive edits the list at the end of the path.
 func (w *walker) arrive(at *place) (*yaml.Node, error) {
+	if w.op.edit.fields != nil {
+		return w.arriveAtMapping(at)
+	}
 	if has := at.shape(); has != listShape && has != nullShape {
-		return nil, fmt.Errorf("%w; to set anything but a list, use a kustomize patch", wrongShape(has, listShape))
+		return nil, fmt.Errorf("%w; %s", wrongShape(has, listShape), fieldsAdvice(has))
 	}
 	if at.certain && at.typ != nil && !at.typ.is(listType) && !at.typ.is(anyType) {
-		return nil, refuse(ErrWrongType, "expected a list, but in Kubernetes this is %s; "+
-			"only lists can be edited, so set it with a kustomize patch", at.typ.kind)
+		return nil, refuse(ErrWrongType, "expected a list, but in Kubernetes this is %s; %s", at.typ.kind, fieldsAdvice(at.typ.kind.shape()))
 	}
 	if at.shape() == nullShape && !w.op.adds() {
 		return nil, nil
@@ -150,13 +155,61 @@ func (w *walker) arrive(at *place) (*yaml.Node, error) {
 	return editList(w.reader, *at, edit, w.log)
 }
 
+// fieldsAdvice says how to set what is not a list.
+func fieldsAdvice(has nodeShape) string {
+	if has == mappingShape {
+		return "values edits only lists, so give fields in its place, or use a kustomize patch"
+	}
+	return "values edits only lists, so end the path at the mapping above and give fields, or use a kustomize patch"
+}
+
+// arriveAtMapping gives the mapping at the end of the path the operation's fields.
+func (w *walker) arriveAtMapping(at *place) (*yaml.Node, error) {
+	has := at.shape()
+	if has == nullShape && at.certain && at.typ != nil && !at.typ.is(anyType) {
+		has = at.typ.kind.shape()
+	}
+	switch has {
+	case listShape:
+		return nil, refuse(ErrWrongType, "expected a mapping, found a list; choose its elements with [*] or [name=...], or give values in the place of fields")
+	case scalarShape:
+		return nil, refuse(ErrWrongType, "expected a mapping, found a scalar; end the path at the mapping above it, or narrow the target")
+	default:
+	}
+	if !at.typ.is(objectType) && !at.typ.is(mapType) {
+		at.typing = typing{}
+	}
+	w.progress = reachedList
+	edit, err := w.op.editFor(at.typing)
+	if err != nil {
+		return nil, err
+	}
+	return w.watchHostPorts(at, func() (*yaml.Node, error) { return setFields(w.reader, *at, edit, w.log) })
+}
+
+// watchKeys takes a step into a list, and refuses fields that give two of its elements one key.
+func (w *walker) watchKeys(at *place, s *step, rest []*step) (*yaml.Node, error) {
+	keys := keysOf(at.ofList(), w.op.edit.fields)
+	before := make([]int, len(keys))
+	for i, key := range keys {
+		before[i] = key.countRepeats(w.reader, at.view)
+	}
+	edited, err := s.kind.onList(w, *at, s, rest)
+	for i := 0; i < len(keys) && edited != nil; i++ {
+		if keys[i].countRepeats(w.reader, at.holding(edited)) > before[i] {
+			return nil, refuse(ErrAmbiguous, "two elements would have the same %s; narrow the path to one of them", keys[i])
+		}
+	}
+	return edited, err
+}
+
 // podSpecSteps holds the []*step for each path to a pod spec that has been needed, by its text.
 var podSpecSteps sync.Map
 
 func stepsToPodSpec(path, ending string) []*step {
 	known, ok := podSpecSteps.Load([2]string{path, ending})
 	if !ok {
-		steps, _ := parsePath(path + ending)
+		steps, _ := parsePath(path+ending, endsAnywhere)
 		for i, s := range steps {
 			s.mustExist = true
 			s.number = i - (len(steps) - 1) // Together they are step 0 of the operation's path.
@@ -226,6 +279,16 @@ func (w *walker) start(root place, all [][]*step, kind groupKind) (out *yaml.Nod
 	return out, nil
 }
 
+// checkSecondRun walks the operation's own result, and refuses it if that changes it again.
+func (w *walker) checkSecondRun(root place, all [][]*step, kind groupKind) error {
+	again := walker{reader: w.reader, op: w.op, rootType: w.rootType}
+	if edited, err := again.start(root, all, kind); edited != nil || err != nil {
+		return refuse(ErrAmbiguous, "a second run would not leave the result alone, since the operation writes what it reads; "+
+			"write to another place, or narrow the path")
+	}
+	return nil
+}
+
 // onCondition takes a filter on a mapping.
 func (w *walker) onCondition(at place, s *step, rest []*step) (*yaml.Node, error) {
 	holds, err := w.holds(&at, s.filter)
@@ -254,16 +317,17 @@ func (w *walker) intoNumberedField(at place, s *step, rest []*step) (*yaml.Node,
 
 func (w *walker) intoNamedField(at place, s *step, rest []*step) (*yaml.Node, error) {
 	f := w.reader.field(at.view, s.name)
-	if w.op.writesPorts && at.certain && at.typ != nil && at.typ.object.ownsHostPorts {
-		return w.intoPorts(&at, &f, s, rest)
-	}
-	return w.intoField(&at, nil, &f, s, rest)
+	return w.watchHostPorts(&at, func() (*yaml.Node, error) { return w.intoField(&at, nil, &f, s, rest) })
 }
 
-// intoPorts is intoField for a pod spec. The list edit cannot see the ports of other containers.
-func (w *walker) intoPorts(at *place, f *mapField, s *step, rest []*step) (*yaml.Node, error) {
+// watchHostPorts makes an edit in a mapping. If that is a pod spec, it refuses a second claim on
+// a port of the host, since the list edit cannot see the ports of other containers.
+func (w *walker) watchHostPorts(at *place, edit func() (*yaml.Node, error)) (*yaml.Node, error) {
+	if !w.op.writesPorts || !at.certain || at.typ == nil || !at.typ.object.ownsHostPorts {
+		return edit()
+	}
 	before := sharedHostPorts(w.reader, at.view)
-	out, err := w.intoField(at, nil, f, s, rest)
+	out, err := edit()
 	if err == nil && sharedHostPorts(w.reader, at.holding(out)) > before {
 		return nil, refuse(ErrAmbiguous, "two ports would take the same port of the host, which Kubernetes refuses; "+
 			"choose another, or remove the old one in an earlier operation")
