@@ -332,7 +332,12 @@ func (c *buildComparison) fieldDifferences(old, expected, built *yaml.Node, leni
 		all = append(all, prefixed(segment{form: fieldSegment, name: name}, found)...)
 	}
 	for pair := range slices.Chunk(expected.Content, 2) {
-		compare(pair[0].Value, pair[1], valueAt(built, pair[0].Value))
+		// $from may have copied a label that the build has added, to a place where it adds none.
+		name := pair[0].Value
+		isCopiedLabel := c.rewrites.labels[[2]string{name, textOf(pair[1])}] && valueAt(old, name) == nil
+		if builtValue := valueAt(built, name); builtValue != nil || !isCopiedLabel {
+			compare(name, pair[1], builtValue)
+		}
 	}
 	for pair := range slices.Chunk(built.Content, 2) {
 		name := pair[0].Value

@@ -357,6 +357,9 @@ func valuesField(name string, option func(...*yaml.Node) Option, get func(*editO
 			return []Option{option(c.value(name, v).Content...)}
 		},
 		write: func(op *operation) (*yaml.Node, error) {
+			if op.callsFunc && name == "values" {
+				return nil, errors.New("ValuesFunc has no form in a config")
+			}
 			if values, given := get(&op.edit); given {
 				return op.edit.zeros.dropFrom(newList(values...)), nil // In a config, they would overwrite.
 			}

@@ -5,6 +5,7 @@ package upsert
 // terms in the list, and list_merge.go updates one element.
 
 import (
+	"cmp"
 	"slices"
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
@@ -497,8 +498,8 @@ func (l *listEditor) checkNames(outcomes []outcome) error {
 	}
 	for i := range l.edit.additions {
 		if value := &l.edit.additions[i]; outcomes[i] == valueWritten && counts[value.uniqueName] > 1 {
-			return refuse(ErrAmbiguous, "a different element is already named %q; %swrite mergeKey: name to update it; %s",
-				valueAt(value.given, yaml.NameField).Value, l.ownOperation(), l.edit.keepBoth(value))
+			return refuse(ErrAmbiguous, "a different element is already named %s; %swrite mergeKey: name to update it; %s",
+				jsonText(valueAt(value.given, yaml.NameField)), l.ownOperation(), l.edit.keepBoth(value))
 		}
 	}
 	return nil
@@ -712,7 +713,7 @@ func (l *listEditor) checkOneSide(e *term, occurrences []hit) error {
 	between := l.at.elements()[occurrences[0].from:occurrences[len(occurrences)-1].from]
 	if slices.ContainsFunc(between, func(n *yaml.Node) bool { return textOf(n) == endOfFlags }) {
 		return refuse(ErrAmbiguous, "%s stands on both sides of a --, and so may belong to two programs; "+
-			"write the whole list with exact: true", e.name)
+			"write the whole list with exact: true", cmp.Or(shownAs(e.nodes[0]), e.name))
 	}
 	return nil
 }
@@ -748,7 +749,7 @@ func (l *listEditor) updateFlag(occurrences []hit) (splices []splice, err error)
 			at := l.element(h.from, typing{})
 			return nil, at.locate(l.reader, refuse(ErrAmbiguous, "%[1]s is followed by a word that may or may not be its value; "+
 				"write the value as %[1]s, %[2]q to replace the word, or first remove %[1]s=true to keep it",
-				value.name, parseFlag(value.nodes[0].Value).value))
+				cmp.Or(shownAs(value.nodes[0]), value.name), cmp.Or(shownAs(value.nodes[0]), parseFlag(value.nodes[0].Value).value)))
 		}
 		splices = append(splices, splice{from: h.from, to: h.to + count})
 		words = append(words, elements[h.from:h.to+count]...)
@@ -843,7 +844,7 @@ func (l *listEditor) checkReferences(outcomes []outcome) error {
 		if l.edit.options.allowDuplicates { // The first of that name may be an old one.
 			position = l.insertAt - len(outcomes) + i
 		}
-		if err := checkOrder(positions, position, refersTo, name); err != nil {
+		if err := checkOrder(positions, position, refersTo, cmp.Or(shownAs(valueAt(l.edit.additions[i].given, yaml.NameField)), name)); err != nil {
 			return err
 		}
 	}

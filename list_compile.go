@@ -30,8 +30,8 @@ type editOptions struct {
 	neighbour *yaml.Node // The pattern of Before or After.
 }
 
-// check refuses options that contradict each other.
-func (o *editOptions) check() error {
+// check refuses options that contradict each other. With sources, the values are not known yet.
+func (o *editOptions) check(hasSources bool) error {
 	matches := o.mergeKey != nil || o.onMatch != "" || o.byFlag
 	switch {
 	case o.fields != nil && (o.hasValues || o.hasRemove || o.mergeKey != nil || o.exact || o.allowDuplicates || o.position != ""):
@@ -47,7 +47,7 @@ func (o *editOptions) check() error {
 	case o.position != "" && !o.byFlag && o.removesAValue():
 		return errors.New("remove never takes out one of the values, and an element that is there does not move; " +
 			"to set the order, write the whole list with exact: true")
-	case o.byFlag && !o.hasNames():
+	case o.byFlag && !hasSources && !o.hasNames():
 		return errors.New("byFlag has nothing to key, since no value is a flag or NAME=value, " +
 			"or merges a list that has one; delete byFlag")
 	}
@@ -142,6 +142,9 @@ const (
 func compileEdit(o editOptions, t typing) (e *listEdit, err error) {
 	if o.fields != nil {
 		return compileFields(o, t)
+	}
+	if !t.typ.is(listType) {
+		t = typing{}
 	}
 	o.values, err = conformer{newFields: o.newFields}.elements(o.values, t, "values", o.mergeKey != nil)
 	if err != nil {

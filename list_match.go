@@ -191,7 +191,9 @@ func (k listKey) fingerprint(r *reader, element view) string {
 // Without a key, a list's elements are known by their names.
 func keysOf(t typing, fields *yaml.Node) (keys []listKey) {
 	add := func(paths [][]string, list *schemaType) {
-		if slices.ContainsFunc(paths, func(path []string) bool { return mentionsField(fields, path[len(path)-1]) }) {
+		if slices.ContainsFunc(paths, func(path []string) bool {
+			return directive(fields, fromKey) != nil || mentionsField(fields, path[len(path)-1])
+		}) {
 			keys = append(keys, newKey(paths, list))
 		}
 	}

@@ -374,7 +374,7 @@ func (m merger) mergeArguments(at place, p *patch) (*yaml.Node, error) {
 			return nil, refuse(ErrAmbiguous, "%s is a plain word, such as a subcommand or a script, "+
 				"that may be an addition or stand for an old one; "+nestedAdvice, jsonText(units[i][0]))
 		case !byFlag && oldNames[name]:
-			return nil, refuse(ErrAmbiguous, "%s is there with another value; add byFlag: true to replace it, or "+nestedAdvice, name)
+			return nil, refuse(ErrAmbiguous, "%s is there with another value; add byFlag: true to replace it, or "+nestedAdvice, cmp.Or(shownAs(units[i][0]), name))
 		}
 		freshNames[name] = true
 	}

@@ -33,6 +33,10 @@ type settings struct {
 	exclude  []Selector
 	required bool
 	edit     editOptions
+
+	sources   map[*yaml.Node]valueSource // By the node of the values that each one stands for.
+	readPaths [][]*step                  // Those of $from.
+	callsFunc bool                       // It has a ValuesFunc.
 }
 
 type compiledEdit struct {
@@ -43,7 +47,7 @@ type compiledEdit struct {
 // newOperation checks a path and its settings. It returns the path's error first, since that comes first in a call.
 func newOperation(path string, configure func(*settings) error) (*operation, error) {
 	op := &operation{path: path, namespace: resid.DefaultNamespace, edits: new(sync.Map)}
-	op.edit.zeros = zeroFields{}
+	op.edit.zeros, op.sources = zeroFields{}, map[*yaml.Node]valueSource{}
 	badOption := configure(&op.settings)
 	end := endsAtList
 	if op.edit.fields != nil {
@@ -54,33 +58,37 @@ func newOperation(path string, configure func(*settings) error) (*operation, err
 	if err := cmp.Or(err, badOption); err != nil {
 		return nil, err
 	}
-	if err := op.edit.check(); err != nil {
+	if err := op.findSources(op.edit.written()); err != nil {
 		return nil, err
 	}
-	op.writesPorts = mentionsField(op.edit.written(), "containerPort", "hostPort", "hostNetwork", "hostIP")
+	if err := op.edit.check(len(op.sources) > 0); err != nil {
+		return nil, err
+	}
+	op.writesPorts = len(op.sources) > 0 || mentionsField(op.edit.written(), "containerPort", "hostPort", "hostNetwork", "hostIP")
 	return op, op.checkValues()
 }
 
 // checkValues refuses values that would be refused whichever type the list turns out to have.
 func (op *operation) checkValues() error {
+	if len(op.sources) > 0 { // Only the patterns are known yet.
+		patterns := *op
+		patterns.edit.values, patterns.edit.fields, patterns.sources, patterns.edits = nil, nil, nil, new(sync.Map)
+		return patterns.checkValues()
+	}
 	if op.edit.fields != nil {
 		_, err := op.editFor(typing{})
 		return err
 	}
 	var name string
 	var guess typing
-	if len(op.steps) > 0 {
-		switch last := op.steps[len(op.steps)-1]; last.kind {
-		case fieldStep:
-			name = last.name
-			guess = guess.field(name)
-		case splitStep:
-			guess = partsTyping(last.name)
-			if err := checkParts(op.edit.allNodes(), last.name); err != nil {
-				return err
-			}
-		default:
+	if separator, splits := op.separator(); splits {
+		guess = partsTyping(separator)
+		if err := checkParts(op.edit.allNodes(), separator); err != nil {
+			return err
 		}
+	} else if last := len(op.steps) - 1; last >= 0 && op.steps[last].kind == fieldStep {
+		name = op.steps[last].name
+		guess = guess.field(name)
 	}
 	_, err := op.editFor(guess)
 	if err == nil {
@@ -104,9 +112,6 @@ type editKey struct {
 
 // editFor returns what the operation does to a list of the given typing.
 func (op *operation) editFor(t typing) (*listEdit, error) {
-	if !t.typ.is(listType) && op.edit.fields == nil {
-		t = typing{}
-	}
 	cache, key := op.edits, editKey{op.edits, t}
 	if t.typ != nil && t.typ.edits != nil {
 		cache = t.typ.edits
@@ -123,6 +128,14 @@ func (op *operation) editFor(t typing) (*listEdit, error) {
 // adds reports whether the operation has a reason to create what is missing on its path.
 func (op *operation) adds() bool { return len(op.edit.values) > 0 || op.edit.fields != nil }
 
+// separator returns that of the .split() which the path ends in, if it does.
+func (op *operation) separator() (string, bool) {
+	if last := len(op.steps) - 1; last >= 0 && op.steps[last].kind.argument != nil {
+		return op.steps[last].name, true
+	}
+	return "", false
+}
+
 // mayUndoItself reports whether what the operation writes can change what a second run would do:
 // its fields may keep the element that a ? has created from fitting its filter.
 func (op *operation) mayUndoItself() bool {
@@ -134,11 +147,12 @@ func (op *operation) mayChangeIdentity() bool {
 	return op.edit.fields != nil && len(op.steps) <= 1 && !startsInPodSpec(op.steps)
 }
 
-func (op *operation) lendsNodes() bool { return op.anySelector((*Selector).hasTests) }
+func (op *operation) lendsNodes() bool { return op.callsFunc || op.anySelector((*Selector).hasTests) }
 
 // mayRead reports whether the operation may look at or under a field of a resource.
 func (op *operation) mayRead(names []string) bool {
-	return op.lendsNodes() || mayReach(op.steps, names)
+	reaches := func(steps []*step) bool { return mayReach(steps, names) }
+	return op.lendsNodes() || reaches(op.steps) || slices.ContainsFunc(op.readPaths, reaches)
 }
 
 // mayReach reports whether a path may lead to or through a field, or end above it.

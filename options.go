@@ -5,6 +5,8 @@ package upsert
 import (
 	"errors"
 	"fmt"
+
+	"sigs.k8s.io/kustomize/kyaml/yaml"
 )
 
 // Option describes an operation to [New].
@@ -66,6 +68,31 @@ func Values[T any](values ...T) Option {
 			}
 			s.edit.values = append(s.edit.values, n)
 		}
+		return nil
+	})
+}
+
+// From stands, in a value or in [Fields], for a copy of what a path selects in the same resource.
+// As a whole value, each match is a value. Inside one, there must be exactly one match.
+// Finding nothing is an error, except through [*] or a filter in a whole value.
+//
+// It is read only in the resources where the operation reaches its list. Reports show it as it is
+// written, which in a config is {$from: path}.
+func From(path string) map[string]string { return map[string]string{fromKey: path} }
+
+// ValuesFunc gives values that depend on the resource. Each is read as by [Values]. The function is
+// called where the operation reaches its list, and again on the result, to check that a second run
+// would change nothing. It must only read the node, and may be called from several goroutines.
+// Reports do not show its values, since they may be the resource's data.
+func ValuesFunc(values func(*yaml.RNode) ([]any, error)) Option {
+	return optionFunc(func(s *settings) error {
+		if values == nil {
+			return errors.New("the function given to ValuesFunc is nil")
+		}
+		marker := newMapping()
+		s.edit.hasValues, s.edit.values = true, append(s.edit.values, marker)
+		s.sources[marker] = sourceOfFunc(values)
+		s.callsFunc = true
 		return nil
 	})
 }

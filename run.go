@@ -299,7 +299,7 @@ func (r *run) runOperation(in *input, res *resource, e *resourceEdit, parent vie
 	}
 	logged := len(e.changes)
 	edited, err := e.walker.start(root, all, kind)
-	if edited != nil && op.mayUndoItself() {
+	if edited != nil {
 		root.node = edited
 		err = e.walker.checkSecondRun(root, all, kind)
 	}

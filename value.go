@@ -47,6 +47,9 @@ func toPattern(pattern any) (*yaml.Node, error) {
 	if err != nil {
 		return nil, err
 	}
+	if holdsDirective(n, fromKey) {
+		return nil, refuse(ErrWrongType, "%s goes in a value or in fields, and not in a pattern", fromKey)
+	}
 	if shapeOf(n) == listShape || shapeOf(n) == mappingShape && len(n.Content) == 0 {
 		return nil, refuse(ErrWrongType, "a pattern is a scalar or an object with at least one field, not %s", jsonText(n))
 	}
@@ -54,7 +57,10 @@ func toPattern(pattern any) (*yaml.Node, error) {
 }
 
 // These keys make a mapping, of which they are the only one, stand for something else.
-const regexKey = "$regex"
+const (
+	regexKey = "$regex"
+	fromKey  = "$from"
+)
 
 // directive returns the value of a mapping whose only key is the given one, or nil.
 func directive(n *yaml.Node, key string) *yaml.Node {
@@ -62,6 +68,10 @@ func directive(n *yaml.Node, key string) *yaml.Node {
 		return nil
 	}
 	return n.Content[1]
+}
+
+func holdsDirective(n *yaml.Node, key string) bool {
+	return directive(n, key) != nil || slices.ContainsFunc(n.Content, func(child *yaml.Node) bool { return holdsDirective(child, key) })
 }
 
 // regexTag marks the scalar that a {$regex: ...} becomes. Its text is the expression.
@@ -484,6 +494,8 @@ func wrongType(value *yaml.Node, want *schemaType) error {
 	number, notNumber := strconv.ParseFloat(text, 64)
 	advice := "fix the value"
 	switch {
+	case shownAs(value) != "":
+		advice = "a value is copied as it is, so take it from a field of that type"
 	case want.is(listType):
 		advice = "write [" + jsonText(value) + "]"
 	case shapeOf(value) != scalarShape && want.is(stringType):
@@ -505,13 +517,16 @@ func wrongType(value *yaml.Node, want *schemaType) error {
 
 // convertValue converts one of an operation's scalars to the element type t.
 func convertValue(value *yaml.Node, t *schemaType) (*yaml.Node, error) {
-	if t.is(stringType) && tagOf(value) == yaml.NodeTagFloat && strings.ContainsAny(value.Value, ".eE") {
+	if t.is(stringType) && tagOf(value) == yaml.NodeTagFloat && strings.ContainsAny(value.Value, ".eE") && shownAs(value) == "" {
 		return nil, refuse(ErrWrongType, "a bare %s may not be what you typed, since kustomize turns 1.10 into 1.1 "+
 			"before a plugin sees it; quote it", value.Value)
 	}
 	converted := convertScalar(value, t)
 	if !t.kind.admits(converted) {
 		return nil, refuse(ErrWrongType, "the list holds integers, and %s is not one; write the number", jsonText(value))
+	}
+	if converted != value {
+		showAs(converted, shownAs(value))
 	}
 	return converted, nil
 }

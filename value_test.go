@@ -1,6 +1,8 @@
 package upsert_test
 
 import (
+	"encoding/json"
+	"errors"
 	"math"
 	"testing"
 
@@ -150,4 +152,45 @@ func TestNodesInsideAValue(t *testing.T) {
 	value := map[string]any{"a": node.YNode(), "b": []any{yaml.NewStringRNode("on")}, "c": struct{ N *yaml.Node }{node.YNode()}}
 	same(t, "text", "l: [{}, {a: {z: 0x1, a: 0x1}, b: [\"on\"], c: {\"N\": {z: 0x1, a: 0x1}}}]",
 		must(rewrite(must(upsert.New("l", upsert.Values(value))), "l: [{}]")))
+}
+
+func TestFrom(t *testing.T) {
+	const secret = `{apiVersion: v1, kind: Pod, metadata: {annotations: {pin: hunter2, flag: --hunter=2, f: 1.50}}, spec: {containers: [{name: a, args: [--hunter, b], ports: [{containerPort: 80}]}]}}`
+	runEdits(t, []edit{
+		{"nothing through [*]", `{path: a.b, values: [{$from: "l[*].k"}]}`, `l: [{}]`, `l: [{}]`, nil},
+		{"several inside a value", `{path: m, values: [{k: {$from: "l[*]"}}]}`, `l: [a, b]`, "finds 2", upsert.ErrAmbiguous},
+		{"a flag and a part of a string", `{path: m, fields: {port: {$from: "args[--port]"}, host: {$from: 's.split(",")[0]'}}}`,
+			`{args: [--port=80], s: "a,b"}`, `{args: [--port=80], s: "a,b", m: {port: "80", host: a}}`, nil},
+		{"into a string", `{path: 's.split(",")', values: [{$from: a}]}`, `{a: 1.50, s: b}`, `{a: 1.5, s: "b,1.50"}`, nil},
+		{"through an alias", `{path: l, values: [{$from: b}]}`, `{a: &a {k: v}, b: *a}`, `{a: {k: v}, b: {k: v}, l: [{k: v}]}`, nil},
+		{"what it writes, harmlessly", `{path: "l[*].m", values: [{$from: "l[*].m[*]"}]}`, `l: [{m: [a]}, {m: [b]}]`, `l: [{m: [a, b]}, {m: [b, a]}]`, nil},
+		{"what it writes, for ever", `{path: l, values: [{all: {$from: l}}]}`, `l: [{}]`, "second run", upsert.ErrAmbiguous},
+		{"a misspelt path", `{path: metadata.finalizers, values: [{$from: "spec.container[*].name"}]}`, secret, "did you mean containers", upsert.ErrNotFound},
+		{"of the wrong type", `{path: "$containers.ports", values: [{containerPort: {$from: metadata.annotations.pin}}]}`, secret, "an integer|$from|!hunter", upsert.ErrWrongType},
+		{"as a flag", `{path: "$containers.args", byFlag: true, values: [{$from: metadata.annotations.flag}]}`, secret, "followed by a word|!hunter", upsert.ErrAmbiguous},
+	})
+	u := must(upsert.New("$containers.args", upsert.Values[any]("--pin", upsert.From("metadata.annotations.pin"))))
+	same(t, "report", []string{`0 Pod (no name): added "--pin" {"$from":"metadata.annotations.pin"} to spec.containers[0].args`}, lines(must(u.Plan(parse(t, secret)))))
+	for _, bad := range []upsert.Option{upsert.Values(upsert.From("a..b")), upsert.Values(upsert.From("a[b=c]?")), upsert.Remove(upsert.From("a"))} {
+		_, err := upsert.New("l", bad)
+		mentions(t, err, "$from")
+	}
+}
+
+func TestValuesFunc(t *testing.T) {
+	errNoName := errors.New("no name")
+	u := must(upsert.New("m[*].l", upsert.Values("a"), upsert.ValuesFunc(func(n *yaml.RNode) ([]any, error) {
+		if n.GetName() == "" {
+			return nil, errNoName
+		}
+		return []any{n.GetName() + ".svc"}, nil
+	})))
+	nodes := parse(t, "{metadata: {name: web}, m: [{l: [b]}]}\n---\nkind: A")
+	report := must(apply(t, u, nodes, true))
+	same(t, "result", data(t, "{metadata: {name: web}, m: [{l: [b, a, web.svc]}]}"), data(t, encode(nodes[0])))
+	same(t, "the value that is shown", "a value of ValuesFunc", report.Changes[1].Value)
+	_, err := apply(t, u, parse(t, "m: [{}]"), true)
+	same(t, "whether its error is the cause", true, errors.Is(err, errNoName))
+	_, err = json.Marshal(u)
+	mentions(t, err, "no form in a config")
 }

@@ -21,6 +21,12 @@ type walker struct {
 	rootType *schemaType // Of a built-in kind.
 	log      *[]Change   // Nil if nobody asks.
 	progress walkProgress
+
+	// These are for the values that depend on the resource.
+	root     place
+	kind     groupKind
+	resolved *resolvedEdit
+	found    *[]*yaml.Node // If it is not nil, the walker only reads, and copies here what it arrives at.
 }
 
 // walkProgress is how far an operation has come: not to a resource, to a step, or to a list.
@@ -134,6 +140,12 @@ func checkStep(s *step, t *schemaType, edited *yaml.Node) error {
 
 // arrive edits the list at the end of the path.
 func (w *walker) arrive(at *place) (*yaml.Node, error) {
+	if w.found != nil {
+		if at.shape() != nullShape {
+			*w.found = append(*w.found, copyValue(w.reader, at.view))
+		}
+		return nil, nil
+	}
 	if w.op.edit.fields != nil {
 		return w.arriveAtMapping(at)
 	}
@@ -147,7 +159,7 @@ func (w *walker) arrive(at *place) (*yaml.Node, error) {
 		return nil, nil
 	}
 	w.progress = reachedList
-	edit, err := w.op.editFor(at.typing)
+	edit, err := w.editFor(at.typing)
 	at.typing = at.ofList()
 	if err != nil {
 		return nil, err
@@ -180,7 +192,7 @@ func (w *walker) arriveAtMapping(at *place) (*yaml.Node, error) {
 		at.typing = typing{}
 	}
 	w.progress = reachedList
-	edit, err := w.op.editFor(at.typing)
+	edit, err := w.editFor(at.typing)
 	if err != nil {
 		return nil, err
 	}
@@ -249,7 +261,7 @@ func routes(r *reader, steps []*step, root view, kind groupKind) (all [][]*step)
 
 // start walks each route of the operation's path from the root of a resource of the given kind.
 func (w *walker) start(root place, all [][]*step, kind groupKind) (out *yaml.Node, err error) {
-	w.progress = stepsPassed(0)
+	w.progress, w.root, w.kind = stepsPassed(0), root, kind
 	var patched map[[3]string]bool
 	if slices.Contains(groupsThatPatchContainers, kind.group) && !w.op.edit.exact {
 		patched = patchedLists(w.reader, root.view)
@@ -279,8 +291,11 @@ func (w *walker) start(root place, all [][]*step, kind groupKind) (out *yaml.Nod
 	return out, nil
 }
 
-// checkSecondRun walks the operation's own result, and refuses it if that changes it again.
+// checkSecondRun refuses the operation's result if a second run would change it again.
 func (w *walker) checkSecondRun(root place, all [][]*step, kind groupKind) error {
+	if !w.op.mayUndoItself() && !w.sourcesChanged(root) {
+		return nil
+	}
 	again := walker{reader: w.reader, op: w.op, rootType: w.rootType}
 	if edited, err := again.start(root, all, kind); edited != nil || err != nil {
 		return refuse(ErrAmbiguous, "a second run would not leave the result alone, since the operation writes what it reads; "+
@@ -341,11 +356,13 @@ func (w *walker) intoField(at *place, out *yaml.Node, f *mapField, s *step, rest
 	wasSet, before := isSet(f.value.node), at.snapshot(f)
 	child := at.intoField(f)
 	edited, err := w.descend(s, child, rest)
-	if edited == nil && err == nil {
-		return out, nil
-	}
-	if f.source == absent && at.lacks(f.name) && !w.trusts(f.name, s.trusted) {
+	// A misspelt field matters once something is written there. For $from, it would pass for an absent one.
+	isIdle := edited == nil && err == nil
+	if (!isIdle || w.found != nil) && f.source == absent && at.lacks(f.name) && !w.trusts(f.name, s.trusted) {
 		return nil, w.unknownField(at.typing, f.name)
+	}
+	if isIdle {
+		return out, nil
 	}
 	if !wasSet {
 		if rival, found := at.typ.rivalIn(w.reader, at.view, f.name); found {

@@ -106,6 +106,8 @@ vars: [{name: NS, objref: {apiVersion: v1, kind: Service, name: web}, fieldref: 
 		{"an excluded generator", `exclude: [{name: conf|old}], path: metadata.finalizers, values: [a]`, usual, "", right},
 		{"a namespace that is as given", `target: {namespace: shop}, path: $podSpec.tolerations, values: [{key: a}]`, usual, "-n shop", "exit 0\nchanged base/web.yaml"},
 		{"fields", `target: {kind: Service}, path: metadata, fields: {namespace: a, labels: {tier: db}}`, "commonLabels: {tier: web}", "", right},
+		{"a value from the name", `path: $containers.env, values: [{name: SERVICE, value: {$from: metadata.name}}]`, usual, "", right},
+		{"a value from the selector", `path: $podSpec.nodeSelector, fields: {$from: spec.selector.matchLabels}`, usual, "", right},
 		{"an excluded file", `path: $podSpec.tolerations, values: [{key: a}]`, usual, "--exclude web.yaml", "exit 0\nchanged"},
 
 		{"a generator", `target: {name: conf}, path: metadata.finalizers, values: [a]`, usual, "", fault + "ConfigMap shop/prod-conf-"},
