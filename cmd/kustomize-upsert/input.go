@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 
 	"github.com/upsert/upsert"
 )
@@ -69,11 +70,32 @@ func readAll(in io.Reader, limit int) ([]byte, error) {
 	return io.ReadAll(limited)
 }
 
-func (c *command) readConfig(name string) (*upsert.Upsert, error) {
-	f, err := c.readFile(name)
+func (c *command) readConfig(o options) (*upsert.Upsert, error) {
+	if o.operations != nil {
+		return parseOperations(o.operations)
+	}
+	f, err := c.readFile(o.config)
 	if err != nil {
 		return nil, err
 	}
 	chain, err := upsert.ParseConfig(f.Text)
 	return chain, f.blame(err)
+}
+
+// parseOperations reads the arguments of -e, as the operations of a config.
+func parseOperations(operations []string) (*upsert.Upsert, error) {
+	config := "spec:\n  operations:\n"
+	for _, operation := range operations {
+		config += "  -\n    " + strings.ReplaceAll(operation, "\n", "\n    ") + "\n"
+	}
+	chain, err := upsert.ParseConfig([]byte(config))
+	var failure *upsert.Error
+	if !errors.As(err, &failure) {
+		return chain, err
+	}
+	failure.Line = 0 // The user has not written that config.
+	if failure.Operation < 0 {
+		return nil, fmt.Errorf("-e: %w; write one as '{path: PATH, values: [VALUE]}', with a path that has brackets in quotes", failure)
+	}
+	return nil, fmt.Errorf("-e: %w", failure)
 }

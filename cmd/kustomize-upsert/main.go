@@ -29,6 +29,7 @@ Usage:
   kustomize-upsert --help | --version
 
 Flags:
+  -e OPERATION        in the place of CONFIG: one operation, in YAML; it may be repeated
   -n, --namespace NS  the namespace of the resources that name none
   --exclude GLOB      pass over the files and folders that fit; it may be repeated
   --no-verify         do not check the result against the kustomize builds
@@ -102,6 +103,7 @@ type options struct {
 	check, write, noVerify bool
 	namespace              string
 	exclude                []string
+	operations             []string // In the place of the config.
 	config                 string
 	paths                  []string
 }
@@ -117,12 +119,14 @@ func parseOptions(args []string) (options, error) {
 	flags.BoolVarP(&o.write, "write", "w", false, "")
 	flags.BoolVar(&o.noVerify, "no-verify", false, "")
 	flags.StringVarP(&o.namespace, "namespace", "n", "", "")
+	flags.StringArrayVarP(&o.operations, "operation", "e", nil, "")
 	flags.StringArrayVar(&o.exclude, "exclude", nil, "")
 	if err := flags.Parse(args); err != nil {
 		return o, misuse(err.Error())
 	}
-	if flags.NArg() > 0 {
-		o.config, o.paths = flags.Arg(0), flags.Args()[1:]
+	o.paths = flags.Args()
+	if len(o.paths) > 0 && o.operations == nil {
+		o.config, o.paths = o.paths[0], o.paths[1:]
 	}
 	if len(o.paths) == 0 {
 		o.paths = []string{standardInput}
@@ -151,12 +155,12 @@ func (c *command) dispatch(args []string) error {
 		return nil
 	case o.install:
 		return c.install()
-	case o.config == "" && (len(args) > 0 || isTerminal(c.stdin)):
+	case o.config != "" || o.operations != nil:
+		return c.edit(o)
+	case len(args) > 0 || isTerminal(c.stdin):
 		return misuse("no CONFIG is given")
-	case o.config == "":
-		return c.function()
 	}
-	return c.edit(o)
+	return c.function()
 }
 
 // edit runs a config over the manifests that the command line names.
@@ -168,7 +172,7 @@ func (c *command) edit(o options) error {
 		return errors.New("standard input is the config, so name a file for the manifests")
 	}
 
-	chain, err := c.readConfig(o.config)
+	chain, err := c.readConfig(o)
 	if err != nil {
 		return err
 	}

@@ -273,3 +273,11 @@ func TestPluginKeepsTheDefaultNamespace(t *testing.T) {
 	t.Setenv("KUSTOMIZE_PLUGIN_CONFIG_ROOT", ".")
 	same(t, "outcome", outcome{Stdout: edited}, call(plain, "c"))
 }
+
+func TestOperationsOnTheCommandLine(t *testing.T) {
+	inFolder(t, map[string]string{"a.yaml": plain})
+	same(t, "in a pipe", outcome{Stdout: edited + "m:\n  k: v\n"}, call(plain, "-e", "{path: l, values: [x]}", "-e", "path: m\nfields:\n  k: v"))
+	same(t, "in place", outcome{Stdout: "a.yaml\n"}, call("", "-w", "-e", "{path: l, values: [x]}", "."))
+	refused(t, call(plain, "-e", "{path: l, values: [x]}", "-e", "{path: l}"), "-e: operations[1]", "!line")
+	refused(t, call(plain, "-e", "{path: l[0], values: [x]}"), "invalid YAML", "in quotes")
+}
