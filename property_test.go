@@ -1,6 +1,7 @@
 package upsert_test
 
 import (
+	"encoding/base64"
 	"encoding/json"
 	"flag"
 	"fmt"
@@ -61,15 +62,27 @@ func operation(t *rapid.T) generated {
 			pool = []string{"{name: a}", "{name: a, args: [--a, p], workingDir: null}", "{name: b, env: [{name: a, value: v}], args: null}",
 				`{name: c, workingDir: "x\n\n"}`, "{workingDir: t}", "{name: b, workingDir: !!str 'x\n\n  y'}", "*lines"}
 		}
-		some := func() string {
+		values, patterns, settings := pool, pool, []string{"workingDir: t", "args: [--a, p]", "name: b", "workingDir: {$from: z}", "env: null"}
+		if chance(t, 3) {
+			from, regex := []string{"{$from: z}", `{$from: "spec.l[*]"}`, `{$from: "$containers.args[*]"}`}, "{$regex: '--a.*|p'}"
+			if strings.HasPrefix(pool[0], "{") {
+				from, regex = []string{"{name: {$from: kind}}", `{$from: "other.containers[*]"}`}, "{name: {$regex: a|c}}"
+			}
+			values, patterns = append(from, pool[0]), []string{regex, pool[1]}
+			path = strings.Replace(path, "spec.containers[*].", "$containers.", 1)
+		}
+		some := func(pool []string) string {
 			return "[" + strings.Join(rapid.SliceOfN(rapid.SampledFrom(pool), 1, 3).Draw(t, "values"), ", ") + "]"
 		}
-		fields := []string{"path: '" + path + "'", pick(t, "values: "+some(), "values: "+some(), "remove: "+some(),
-			"values: "+some()+", remove: "+some(), "exact: true, values: "+some())}
+		fields := []string{"path: '" + path + "'", pick(t, "values: "+some(values), "values: "+some(values), "remove: "+some(patterns),
+			"values: "+some(values)+", remove: "+some(patterns), "exact: true, values: "+some(values))}
+		if list == "containers" && chance(t, 2) {
+			fields = []string{"path: '" + path + pick(t, "[*]", "[0]", "[name=a]", "[name=c]?") + "'", "fields: {" + pick(t, settings...) + "}"}
+		}
 		for _, choices := range [][]string{
 			{"onMatch: keep", "onMatch: replace"},
 			{"byFlag: true", "mergeKey: name", "mergeKey: [name, value]"},
-			{"position: start", "before: " + pick(t, pool...), "after: " + pick(t, pool...)},
+			{"position: start", "before: " + pick(t, patterns...), "after: " + pick(t, patterns...)},
 			{"target: {kind: A}", "exclude: [{kind: B}]"},
 		} {
 			if chance(t, 4) {
@@ -79,7 +92,7 @@ func operation(t *rapid.T) generated {
 		text := "lines: &lines\n  name: a\n  workingDir: |\n    x\n    y\nspec: {operations: [{" + strings.Join(fields, ", ") + "}]}"
 		if u, err := upsert.ParseConfig([]byte(text)); err == nil {
 			t.Log(text)
-			return generated{u, text, list, !regexp.MustCompile("remove|byFlag|exact").MatchString(text)}
+			return generated{u, text, list, !regexp.MustCompile("remove|byFlag|exact|fields: .name").MatchString(text)}
 		}
 	}
 }
@@ -98,6 +111,10 @@ func TestPromises(t *testing.T) {
 		twin := expanded(t, input)
 		op := operation(t)
 		u, list, onlyAdds := op.Upsert, op.list, op.onlyAdds
+
+		var stored upsert.Upsert
+		must(0, json.Unmarshal(must(json.Marshal(u)), &stored))
+		same(t, "the operation after marshalling", u.String(), stored.String())
 
 		nodes := parse(t, input)
 		report, err := apply(t, u, nodes, true)
@@ -164,7 +181,7 @@ func TestPromisesInsideStrings(t *testing.T) {
 		input := holding(t, inner)
 		t.Log(input)
 		op := operation(t)
-		if strings.Contains(op.config, "kind") {
+		if regexp.MustCompile(`kind|\$from|\$containers`).MatchString(op.config) { // Those are about the outer document.
 			return
 		}
 		want, report, wantErr := op.Rewrite([]byte(inner))
@@ -174,6 +191,10 @@ func TestPromisesInsideStrings(t *testing.T) {
 		if err != nil {
 			return
 		}
+		encoded := `s: "` + base64.StdEncoding.EncodeToString([]byte(inner)) + `"`
+		decoding := must(upsert.ParseConfig([]byte(strings.Replace(op.config, "path: '", "path: 's.base64().yaml().", 1))))
+		same[any](t, "the base64", base64.StdEncoding.EncodeToString(want), dig(data(t, must(rewrite(decoding, encoded)))[0], "s"))
+
 		text := must(rewrite(u, input))
 		t.Log(text)
 		same[any](t, "the string", string(want), dig(data(t, text)[0], "s"))
@@ -192,7 +213,7 @@ func TestSplitStringIsAList(t *testing.T) {
 		}
 		parts := rapid.SliceOfN(rapid.SampledFrom([]string{"--a", "--a=1", "p", "q", "1", "A=1"}), 1, 5).Draw(t, "parts")
 		op := operation(t)
-		if op.list != "l" || strings.Contains(op.config, "kind") {
+		if op.list != "l" || strings.Contains(op.config, "kind") || strings.Contains(op.config, "$from") {
 			return
 		}
 		if strings.TrimSpace(separator) != "" { // There, a flag takes no arguments, as it does in a list.

@@ -151,6 +151,12 @@ func BenchmarkFeatures(b *testing.B) {
 			{"exact", each(`path: "$podSpec.containers[0].args", exact: true, values: [--f#, --port=8080]`), input},
 			{"split", each(`path: '$podSpec.containers[0].args[--gates]?.split(",")', byFlag: true, values: [G#=true]`), input},
 			{"embedded", strings.ReplaceAll(each(`path: 'data["config.yaml"].yaml().upstreams', values: [u#]`), "Deployment", "ConfigMap"), input},
+			{"fields", each(`path: "$podSpec.containers[name=app]", fields: {workingDir: /w#}`), input},
+			{"regex", each(`path: "$podSpec.containers[*].args", remove: [{$regex: "--log-.*|--f#"}]`), input},
+			{"from", each(`path: "$podSpec.containers[*].env", values: [{name: E#, value: {$from: metadata.name}}]`), input},
+			{"containers", each(`path: $containers.args, values: [--f#]`), input},
+			{"lines", strings.ReplaceAll(each(`path: 'data["config.yaml"].split("\n")', after: "cache:", values: ["k#: v"]`), "Deployment", "ConfigMap"), input},
+			{"base64", strings.ReplaceAll(each(`path: 'data.hosts.base64().split(",")', values: [h#]`), "Deployment", "ConfigMap"), input},
 			{"aliases", standardConfig(20), aliased},
 			{"literal-names", configOf(1000, func(i int) string {
 				return "target: {kind: Deployment, name: " + docs[i%count].GetName() + strings.Repeat("x", i/count) + "}, " + standardEdit(i)
