@@ -517,7 +517,7 @@ func (l *listEditor) makeExact() error {
 			}
 		}
 	}
-	partners, used := l.pair(values, keys)
+	partners, used := l.pair(values, keys, l.edit.options.onMatch == Keep)
 	if l.at.mayBeDefaulted() && l.edit.options.onMatch != Replace {
 		if err := l.pairDefaulted(values, partners, used); err != nil {
 			return err
@@ -577,7 +577,7 @@ func (l *listEditor) makeEqual(values []*yaml.Node) error {
 	if paths := l.at.typ.traits().key; paths != nil {
 		key = newKey(paths, l.at.typ)
 	}
-	partners, used := l.pair(values, slices.Repeat([]listKey{key}, len(values)))
+	partners, used := l.pair(values, slices.Repeat([]listKey{key}, len(values)), false)
 	return l.arrange(values, partners, used, false)
 }
 
@@ -648,7 +648,8 @@ func (l *listEditor) valueTyping(value *yaml.Node) typing {
 
 // pair gives each value an element of its own, if there is one: an equal one, or else one that agrees
 // in the value's key, which may be nil. It also returns which elements are taken.
-func (l *listEditor) pair(values []*yaml.Node, keys []listKey) (partners []int, used []bool) {
+// Elements that are kept as they are go by their keys alone.
+func (l *listEditor) pair(values []*yaml.Node, keys []listKey, keep bool) (partners []int, used []bool) {
 	partners = slices.Repeat([]int{noElement}, len(values))
 	used = make([]bool, len(l.at.elements()))
 	pairBy := func(fingerprint func(view) string, applies func(value int) bool) {
@@ -670,7 +671,8 @@ func (l *listEditor) pair(values []*yaml.Node, keys []listKey) (partners []int, 
 		}
 	}
 
-	pairBy(func(v view) string { return l.at.element(l.reader, v).typ.fingerprint(l.reader, v) }, func(int) bool { return true })
+	pairBy(func(v view) string { return l.at.element(l.reader, v).typ.fingerprint(l.reader, v) },
+		func(value int) bool { return !keep || keys[value] == nil })
 	var tried []listKey
 	for i, key := range keys {
 		if partners[i] != noElement || key == nil || slices.ContainsFunc(tried, key.equal) {

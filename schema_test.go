@@ -233,6 +233,7 @@ func TestDefaults(t *testing.T) {
 		{"a null in a pattern fits a default", `{path: spec.containers, remove: [{name: app, imagePullPolicy: null}]}`, app(defaulted), pod("containers: []"), nil},
 		{"exact with a name in an unkeyed list", `{path: l, exact: true, values: [{name: a}]}`, `l: [{name: a, port: 1}]`, "only the key|keep", upsert.ErrAmbiguous},
 		{"exact that replaces", `{path: l, exact: true, onMatch: replace, values: [{name: a}]}`, `l: [{name: a, port: 1}]`, `l: [{name: a}]`, nil},
+		{"exact with a name twice", `{path: l, exact: true, onMatch: keep, values: [{name: a}, {name: a}]}`, `l: [{name: a, v: 1}]`, `l: [{name: a, v: 1}, {name: a}]`, nil},
 		{"exact by a mergeKey", `{path: l, exact: true, onMatch: keep, mergeKey: k, values: [{k: 2}, {k: 3}, {k: 1}]}`,
 			`l: [{k: 1, a: 1}, {k: 2, a: 2}, {k: 4}]`, `l: [{k: 2, a: 2}, {k: 3}, {k: 1, a: 1}]`, nil},
 	})
