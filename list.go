@@ -781,12 +781,7 @@ func (l *listEditor) updateFlag(occurrences []hit) (splices []splice, err error)
 
 // variable returns the name of value i and the names that it refers to, if it is an env entry.
 func (l *listEditor) variable(i int) (name string, refersTo []string) {
-	value := &l.edit.additions[i]
-	if !value.typed || !value.list.list.expands {
-		return "", nil
-	}
-	element := l.reader.open(value.nodes[0])
-	return elementName(l.reader, element), references(variableValue(l.reader, element))
+	return l.edit.additions[i].variable, l.edit.additions[i].refersTo
 }
 
 // addVariables puts each missing variable before the first variable that refers to it, or else last.

@@ -123,6 +123,10 @@ type term struct {
 	// typed is set if the term is, or looks like, an element of that type.
 	typed bool
 
+	// For an env entry: its name, and those that it refers to.
+	variable string
+	refersTo []string
+
 	given      *yaml.Node // The value with its nulls.
 	patch      *patch     // How to merge it into an element of its type. Nil to replace.
 	plainPatch *patch     // How to merge it into any other element. Nil to replace.
@@ -233,6 +237,9 @@ func (e *listEdit) newValue(unit []*yaml.Node) (value term, err error) {
 		value.identity, value.name = byName, nameOf(node.Value)
 	case !o.allowDuplicates && value.list.identifies(node):
 		value.identity, value.key = byKey, newKey(value.list.list.key, value.list)
+	}
+	if value.typed && value.list.list.expands {
+		value.variable, value.refersTo = textOf(valueAt(node, yaml.NameField)), references(textOf(valueAt(node, "value")))
 	}
 	if e.needsUniqueName(&value) {
 		value.uniqueName = scalarFingerprint(valueAt(node, yaml.NameField))
@@ -424,6 +431,9 @@ func (t *schemaType) displacedBy(name string, value *yaml.Node) []string {
 // withoutNulls returns a keyed value as it is added. There, a null is an order to delete, and not
 // data. In the unkeyed elements of its lists, it is data.
 func withoutNulls(value *yaml.Node, t typing) *yaml.Node {
+	if !holdsNull(value) {
+		return value
+	}
 	var content []*yaml.Node
 	switch shapeOf(value) {
 	case mappingShape:

@@ -153,10 +153,16 @@ func (m merger) onlyDefaults(at *place, names []string) bool {
 func (m merger) editField(at *place, out *yaml.Node, name string, edit func(place) (*yaml.Node, error)) (*yaml.Node, error) {
 	f := m.reader.field(at.view, name)
 	child := at.intoField(&f)
-	before := at.snapshot(&f)
+	var before view
+	if at.typ.watches(name) {
+		before = at.snapshot(&f)
+	}
 	edited, err := edit(child)
+	if edited != nil && err == nil && at.typ.watches(name) {
+		err = at.typ.checkChange(m.reader, at.view, name, before, child.holding(edited))
+	}
 	if edited != nil && err == nil {
-		out, err = at.setField(m.reader, out, &f, before, edited)
+		out, err = at.setField(out, &f, edited)
 	}
 	return out, child.locate(m.reader, err)
 }

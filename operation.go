@@ -15,12 +15,13 @@ import (
 // operation is a checked path and options, ready to run. Only its cache ever changes.
 type operation struct {
 	settings
-	path  string
-	steps []*step
+	path string
+	routes
 
 	// namespace is that of a resource which names none. It is empty if it is not known.
 	namespace string
 
+	setsName    bool // Its fields may have a name.
 	writesPorts bool // A value has a container's port, which may collide with one of another container.
 
 	// edits holds a *compiledEdit for each typing of the lists that the operation has reached.
@@ -53,18 +54,20 @@ func newOperation(path string, configure func(*settings) error) (*operation, err
 	if op.edit.fields != nil {
 		end = endsAtMapping
 	}
-	var err error
-	op.steps, err = parsePath(path, end)
+	steps, err := parsePath(path, end)
 	if err := cmp.Or(err, badOption); err != nil {
 		return nil, err
 	}
+	op.routes = newRoutes(steps)
 	if err := op.findSources(op.edit.written()); err != nil {
 		return nil, err
 	}
 	if err := op.edit.check(len(op.sources) > 0); err != nil {
 		return nil, err
 	}
-	op.writesPorts = len(op.sources) > 0 || mentionsField(op.edit.written(), "containerPort", "hostPort", "hostNetwork", "hostIP")
+	endsAtPorts := len(steps) == 0 || steps[len(steps)-1].kind != fieldStep || slices.Contains([]string{"containers", "ports"}, steps[len(steps)-1].name)
+	op.setsName = op.edit.fields != nil && op.mayWrite(yaml.NameField)
+	op.writesPorts = (endsAtPorts || op.edit.fields != nil) && op.mayWrite("containerPort", "hostPort", "hostNetwork", "hostIP")
 	return op, op.checkValues()
 }
 
@@ -127,6 +130,11 @@ func (op *operation) editFor(t typing) (*listEdit, error) {
 
 // adds reports whether the operation has a reason to create what is missing on its path.
 func (op *operation) adds() bool { return len(op.edit.values) > 0 || op.edit.fields != nil }
+
+// mayWrite reports whether any of the named fields can be in what the operation writes.
+func (op *operation) mayWrite(names ...string) bool {
+	return len(op.sources) > 0 || mentionsField(op.edit.written(), names...)
+}
 
 // separator returns that of the .split() which the path ends in, if it does.
 func (op *operation) separator() (string, bool) {

@@ -52,23 +52,18 @@ func (at *place) intoElement(v view, i int, t typing) place {
 
 // setField puts the replacement of one of the node's fields in out, which is the node's writable
 // copy or nil if it has none yet. It returns that copy.
-//
-// The replacement may be the old node itself, if an earlier edit has made that writable. So before
-// is the old node's content as it was, from snapshot.
-func (at *place) setField(r *reader, out *yaml.Node, f *mapField, before view, value *yaml.Node) (*yaml.Node, error) {
-	if err := at.typ.checkChange(r, at.view, f.name, before, r.child(at.view, value)); err != nil {
-		return nil, err
-	}
+func (at *place) setField(out *yaml.Node, f *mapField, value *yaml.Node) (*yaml.Node, error) {
 	if out == nil {
 		out = at.draft.writable(at.view, mappingShape)
 	}
 	return out, at.draft.setField(out, f, value)
 }
 
-// snapshot returns what setField needs to know of a field before it is edited.
+// snapshot returns the value of a field in a form that an edit leaves as it is. If an earlier edit has
+// made the node writable, the next one changes it in place.
 func (at *place) snapshot(f *mapField) view {
 	v := f.value
-	if at.typ.checksChanges() && at.draft.originals[v.node] != nil {
+	if at.draft.originals[v.node] != nil {
 		v.node = withContent(v.node, slices.Clone(v.node.Content))
 	}
 	return v

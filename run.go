@@ -29,7 +29,8 @@ type run struct {
 	failures []*Error
 	roots    []*yaml.Node // By input: its replacement, or nil.
 	items    []editedItem
-	anchors  *anchorLog // Nil until an operation selects something. Inputs may share their anchors.
+	editing  *resourceEdit // Of the resource at hand.
+	anchors  *anchorLog    // Nil until an operation selects something. Inputs may share their anchors.
 }
 
 // fileScope is what the surroundings of a document say about it.
@@ -270,7 +271,12 @@ func (r *run) startEditing(in *input) *resourceEdit {
 	if in.draft == nil {
 		in.draft = newDraft(r.anchors)
 	}
-	return &resourceEdit{path: make([]segment, 0, 8)}
+	// One resource is edited at a time, and making this anew for each costs a tenth of a filter's time.
+	if r.editing == nil {
+		r.editing = &resourceEdit{path: make([]segment, 0, 16)}
+	}
+	*r.editing = resourceEdit{path: r.editing.path}
+	return r.editing
 }
 
 var errNoNamespace = refuse(ErrAmbiguous, "the operation goes by namespace, but the resource names none, and gets one only later; "+
@@ -279,7 +285,7 @@ var errNoNamespace = refuse(ErrAmbiguous, "the operation goes by namespace, but 
 // runOperation runs operation i on a resource that it selects, or may select.
 func (r *run) runOperation(in *input, res *resource, e *resourceEdit, parent view, i int, selection verdict) error {
 	op, kind := r.chain.operations[i], groupKind{res.fact(groupFact), res.fact(kindFact)}
-	all := routes(&res.reader, op.steps, res.root, kind)
+	all := op.routes.in(&res.reader, res.root, kind)
 	var err error
 	if len(all) > 0 && !e.typed { // A CRD is not read for a kind that has no pod spec.
 		e.typed = true

@@ -220,13 +220,15 @@ func (t *schemaType) elementType() *schemaType {
 	return t.element
 }
 
-// traits returns what is special about a list type.
-func (t *schemaType) traits() listTraits {
+// traits returns what is special about a list type. The caller must not change it.
+func (t *schemaType) traits() *listTraits {
 	if t == nil {
-		return listTraits{}
+		return &plainList
 	}
-	return t.list
+	return &t.list
 }
+
+var plainList listTraits
 
 // keyFits reports whether the key fields that an element has are of the scalar types that the
 // list type t gives them.

@@ -246,16 +246,18 @@ func exceedsLimits(r *reader, resources view) bool {
 	})
 }
 
-// checksChanges reports whether checkChange has anything to look at.
-func (t *schemaType) checksChanges() bool {
-	return t != nil && (t.object.sharedNames != nil || t.object.namedIfSeveral+t.object.hiding.field+t.object.decidesDefault.field != "")
+// watches reports whether checkChange has anything to say about a field.
+func (t *schemaType) watches(name string) bool {
+	if t == nil || name == "" {
+		return false
+	}
+	traits := &t.object
+	return slices.Contains(traits.sharedNames, name) || name == traits.namedIfSeveral ||
+		name == traits.hiding.field || name == traits.hiding.other || name == traits.decidesDefault.field
 }
 
 // checkChange refuses a change of one field of an object, for what it does together with the others.
 func (t *schemaType) checkChange(r *reader, object view, name string, before, after view) error {
-	if !t.checksChanges() {
-		return nil
-	}
 	switch traits := &t.object; {
 	case slices.Contains(traits.sharedNames, name):
 		return checkSharedNames(r, object, traits.sharedNames, name, before, after)

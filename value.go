@@ -461,7 +461,7 @@ func (c conformer) value(value *yaml.Node, t typing) (*yaml.Node, error) {
 
 func (c conformer) object(value *yaml.Node, t typing) (*yaml.Node, error) {
 	var r reader
-	var content []*yaml.Node
+	out := value
 	for i := 1; i < len(value.Content); i += 2 {
 		key := value.Content[i-1]
 		if t.lacks(key.Value) && !slices.Contains(c.newFields, key.Value) {
@@ -476,11 +476,17 @@ func (c conformer) object(value *yaml.Node, t typing) (*yaml.Node, error) {
 				return nil, refuse(ErrAmbiguous, "Kubernetes allows only one of %s and %s; delete one", key.Value, rival)
 			}
 		}
-		content = append(content, key, child)
+		if child != value.Content[i] {
+			if out == value {
+				out = withContent(value, slices.Clone(value.Content))
+			}
+			out.Content[i] = child
+		}
 	}
-	return withContent(value, content), nil
+	return out, nil
 }
 
+// withContent returns a copy of a collection that has other children.
 func withContent(collection *yaml.Node, content []*yaml.Node) *yaml.Node {
 	out := *collection
 	out.Content = content

@@ -239,24 +239,49 @@ var conventionalPodSpecs = func() (paths []string) {
 	return paths
 }()
 
-// routes returns the steps of each way that a path takes from the root of a resource. That is
-// the path itself, unless it starts with $podSpec or $containers: a resource may have none, or several.
-func routes(r *reader, steps []*step, root view, kind groupKind) (all [][]*step) {
+// routes is the ways that a path can take from the root of a resource. That is the path itself,
+// unless it starts with $podSpec or $containers: a resource may have no pod spec, or several.
+type routes struct {
+	steps        []*step
+	plain        [][]*step   // The path itself, if it is the only way.
+	conventional [][][]*step // The ways through each of conventionalPodSpecs.
+}
+
+func newRoutes(steps []*step) routes {
+	all := routes{steps: steps}
 	if !startsInPodSpec(steps) {
-		return [][]*step{steps}
+		all.plain = [][]*step{steps}
+		return all
 	}
-	paths := customPodSpecs[kind]
-	for i := 0; i < len(conventionalPodSpecs) && paths == nil; i++ {
-		if r.lookup(root, yaml.ConventionalContainerPaths[i]...).shape() != nullShape {
-			paths = conventionalPodSpecs[i : i+1]
-		}
-	}
-	for _, path := range paths {
-		for _, ending := range steps[0].kind.inPodSpec {
-			all = append(all, slices.Concat(stepsToPodSpec(path, ending), steps[1:]))
-		}
+	for _, path := range conventionalPodSpecs {
+		all.conventional = append(all.conventional, all.through(path))
 	}
 	return all
+}
+
+func (all *routes) through(podSpecs ...string) (ways [][]*step) {
+	for _, path := range podSpecs {
+		for _, ending := range all.steps[0].kind.inPodSpec {
+			ways = append(ways, slices.Concat(stepsToPodSpec(path, ending), all.steps[1:]))
+		}
+	}
+	return ways
+}
+
+// in returns the steps of each way in one resource.
+func (all *routes) in(r *reader, root view, kind groupKind) [][]*step {
+	if all.plain != nil {
+		return all.plain
+	}
+	if paths := customPodSpecs[kind]; paths != nil {
+		return all.through(paths...)
+	}
+	for i, names := range yaml.ConventionalContainerPaths {
+		if r.lookup(root, names...).shape() != nullShape {
+			return all.conventional[i]
+		}
+	}
+	return nil
 }
 
 // start walks each route of the operation's path from the root of a resource of the given kind.
@@ -293,7 +318,7 @@ func (w *walker) start(root place, all [][]*step, kind groupKind) (out *yaml.Nod
 
 // checkSecondRun refuses the operation's result if a second run would change it again.
 func (w *walker) checkSecondRun(root place, all [][]*step, kind groupKind) error {
-	if !w.op.mayUndoItself() && !w.sourcesChanged(root) {
+	if !w.op.mayUndoItself() && !w.sourcesChanged(root, all) {
 		return nil
 	}
 	again := walker{reader: w.reader, op: w.op, rootType: w.rootType}
@@ -353,7 +378,12 @@ func (w *walker) watchHostPorts(at *place, edit func() (*yaml.Node, error)) (*ya
 // intoField walks into one field. Like place.setField, it takes and returns the mapping's writable
 // copy, which is nil until something has changed.
 func (w *walker) intoField(at *place, out *yaml.Node, f *mapField, s *step, rest []*step) (*yaml.Node, error) {
-	wasSet, before := isSet(f.value.node), at.snapshot(f)
+	wasSet := isSet(f.value.node)
+	watched := at.typ.watches(f.name) && (at.typ.object.sharedNames == nil || w.mayName(rest))
+	var before view
+	if watched {
+		before = at.snapshot(f)
+	}
 	child := at.intoField(f)
 	edited, err := w.descend(s, child, rest)
 	// A misspelt field matters once something is written there. For $from, it would pass for an absent one.
@@ -378,8 +408,21 @@ func (w *walker) intoField(at *place, out *yaml.Node, f *mapField, s *step, rest
 			return nil, err
 		}
 	}
-	out, err = at.setField(w.reader, out, f, before, edited)
+	if watched {
+		err = at.typ.checkChange(w.reader, at.view, f.name, before, child.holding(edited))
+	}
+	if err == nil {
+		out, err = at.setField(out, f, edited)
+	}
 	return out, child.locate(w.reader, err)
+}
+
+// mayName reports whether the rest of a path from a list can add an element to it, or rename one.
+func (w *walker) mayName(rest []*step) bool {
+	if len(rest) == 0 || rest[0].creates {
+		return true
+	}
+	return slices.ContainsFunc(rest, func(s *step) bool { return s.name == yaml.NameField }) || w.op.setsName
 }
 
 const indexAdvice = "narrow the target, or use [*] or [name=...] to skip such resources"

@@ -34,7 +34,7 @@ func (op *operation) findSources(n *yaml.Node) error {
 	if err == nil && slices.ContainsFunc(steps, func(s *step) bool { return s.creates }) {
 		err = errors.New("it only reads, so it cannot have a ?")
 	}
-	op.sources[n] = sourceOfPath(&operation{path: path.Value, steps: steps}, jsonText(n))
+	op.sources[n] = sourceOfPath(&operation{path: path.Value, routes: newRoutes(steps)}, jsonText(n))
 	op.readPaths = append(op.readPaths, steps)
 	return within(fromKey+" "+path.Value, err)
 }
@@ -47,7 +47,7 @@ func sourceOfPath(op *operation, shown string) valueSource {
 		root := w.root
 		root.path = nil // The walk that has led here is still using that array.
 		reading := walker{reader: w.reader, op: op, found: &values}
-		_, err = reading.start(root, routes(w.reader, op.steps, root.view, w.kind), w.kind)
+		_, err = reading.start(root, op.routes.in(w.reader, root.view, w.kind), w.kind)
 		switch {
 		case err != nil:
 			err = asError(err).Err
@@ -59,7 +59,10 @@ func sourceOfPath(op *operation, shown string) valueSource {
 		for _, value := range values {
 			showAllAs(value, shown)
 		}
-		return values, within(fromKey+" "+op.path, err)
+		if err != nil {
+			return nil, within(fromKey+" "+op.path, err)
+		}
+		return values, nil
 	}
 }
 
@@ -92,8 +95,11 @@ func showAllAs(n *yaml.Node, text string) *yaml.Node {
 
 // resolvedEdit is an operation's options with the values for one resource.
 type resolvedEdit struct {
-	options  editOptions
-	compiled map[typing]*listEdit
+	options editOptions
+
+	// The lists that one operation reaches nearly always have one type, so only the last edit is kept.
+	typing   typing
+	compiled *listEdit
 }
 
 // editFor returns what the operation does to a list, or a mapping, of the given typing in this resource.
@@ -107,16 +113,16 @@ func (w *walker) editFor(t typing) (*listEdit, error) {
 		if err != nil {
 			return nil, err
 		}
-		w.resolved = &resolvedEdit{options, map[typing]*listEdit{}}
+		w.resolved = &resolvedEdit{options: options}
 	}
-	if edit := w.resolved.compiled[t]; edit != nil {
-		return edit, nil
+	if w.resolved.compiled == nil || w.resolved.typing != t {
+		edit, err := compileEdit(w.resolved.options, t)
+		if err != nil {
+			return nil, err
+		}
+		w.resolved.typing, w.resolved.compiled = t, edit
 	}
-	edit, err := compileEdit(w.resolved.options, t)
-	if err == nil {
-		w.resolved.compiled[t] = edit
-	}
-	return edit, err
+	return w.resolved.compiled, nil
 }
 
 // resolve returns the operation's options, with the values of each source in its place.
@@ -160,6 +166,9 @@ func (w *walker) resolveInside(n *yaml.Node, zeros zeroFields) (*yaml.Node, erro
 		}
 		return values[0], nil
 	}
+	if len(n.Content) == 0 {
+		return n, nil
+	}
 	out := withContent(n, slices.Clone(n.Content))
 	for i := entryWidth(n) - 1; i < len(n.Content); i += entryWidth(n) {
 		var err error
@@ -172,11 +181,24 @@ func (w *walker) resolveInside(n *yaml.Node, zeros zeroFields) (*yaml.Node, erro
 }
 
 // sourcesChanged reports whether the sources give other values in the edited resource than they gave before.
-func (w *walker) sourcesChanged(edited place) bool {
-	if w.resolved == nil || w.op.edit.allowDuplicates {
+func (w *walker) sourcesChanged(edited place, written [][]*step) bool {
+	isRead := func(way []*step) bool {
+		return slices.ContainsFunc(w.op.readPaths, func(read []*step) bool { return mayMeet(read, way) })
+	}
+	if w.resolved == nil || w.op.edit.allowDuplicates || !w.op.callsFunc && !slices.ContainsFunc(written, isRead) {
 		return false
 	}
 	w.root = edited
 	now, err := w.resolve()
 	return err != nil || untyped.valueFingerprint(now.written()) != untyped.valueFingerprint(w.resolved.options.written())
+}
+
+// mayMeet reports whether one path can lead into what another leads to. They cannot if they part at a field.
+func mayMeet(a, b []*step) bool {
+	for i := 0; i < len(a) && i < len(b) && a[i].kind == fieldStep && b[i].kind == fieldStep; i++ {
+		if a[i].name != b[i].name {
+			return false
+		}
+	}
+	return true
 }
