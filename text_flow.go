@@ -26,6 +26,7 @@ type flowWriter struct {
 	passed    int  // How many of the old entries passTo has dealt with.
 	neighbour int  // The entry that new ones follow in their layout.
 	first     bool // No entry is written yet.
+	atEnd     bool // Every entry is written.
 	mustBreak bool // The output may end in a comment.
 }
 
@@ -44,11 +45,13 @@ func (w *flowWriter) flowStyle() *flowStyle {
 //	[a, b, # c      [a, # c
 //	  d]        =>    d]
 func (w *flowWriter) passTo(i int) {
+	needsNoBlank := w.first && i > 0 || w.atEnd // Blank lines only separate entries, and one gap of them is enough.
 	for ; w.passed <= i; w.passed++ {
 		e := &w.entries[w.passed]
-		if e.gap < e.from {
+		if e.gap < e.from && (w.hasComment(e.gap, e.from) || !needsNoBlank || w.passed == 0) {
 			w.keep(e.gap, e.from)
 			w.mustBreak = true
+			needsNoBlank = needsNoBlank || w.restIsBlank(w.lineStart(e.from))
 		}
 		if w.kept[w.passed] {
 			continue

@@ -528,6 +528,9 @@ func (s *sourceText) blockEntries(n *yaml.Node, limit int) []blockEntry {
 		e.head, e.start = start, start
 		if s.startsLine(start) {
 			e.head = s.commentsAbove(start, limit)
+			if n.Kind == yaml.SequenceNode {
+				e.head = s.afterCommentedOut(e.head, s.lineStart(start))
+			}
 		}
 		if i > 0 {
 			entries[i-1].next = e.head
@@ -538,6 +541,26 @@ func (s *sourceText) blockEntries(n *yaml.Node, limit int) []blockEntry {
 		start, limit = skipFiller(s.text, e.tail), e.tail
 	}
 	return entries
+}
+
+// afterCommentedOut skips those of some comment lines that are elements which someone has commented
+// out. They are not about the element below them:
+//
+//	# - name: old
+//	#   image: old
+//	# The result is the start of this line.
+func (s *sourceText) afterCommentedOut(from, to int) (end int) {
+	end, dashColumn := from, -1
+	for line := from; line < to; line = s.nextLine(line) {
+		text := skipBlanks(s.text, skipBlanks(s.text, line)+len("#"))
+		switch {
+		case s.at(text) == '-' && s.at(text+1) == ' ' && (dashColumn < 0 || s.column(text) <= dashColumn):
+			end, dashColumn = s.nextLine(line), s.column(text)
+		case line == end && dashColumn >= 0 && s.column(text) >= dashColumn+len("- "):
+			end = s.nextLine(line)
+		}
+	}
+	return end
 }
 
 // indentedComments returns the line after the comments from line on that are indented past column.
@@ -608,7 +631,11 @@ func (s *sourceText) flowLayout(n *yaml.Node) flowLayout {
 		e.start = skipFiller(s.text, e.gap)
 		e.ownLine = !s.sameLine(e.gap, e.start)
 		if e.ownLine {
-			e.from = s.lineEnd(s.commentsAbove(e.start, e.gap+1) - 1)
+			head, above := s.commentsAbove(e.start, e.gap+1), s.lineEnd(s.lineStart(e.start)-1)
+			if head < above && s.at(above-1) == ',' { // That comment is an entry which is commented out.
+				head = s.lineStart(e.start)
+			}
+			e.from = s.lineEnd(head - 1)
 		}
 		e.end = s.entryEnd(entryOf(n, i))
 		e.afterComma = e.end

@@ -267,31 +267,90 @@ func (s *splicer) block(old, edited *yaml.Node, from int) int {
 
 	s.keep(from, entries[0].head)
 	s.last = lastWritten{}
-	passed := 0 // The filler after the entries before this one is written.
-	passTo := func(end int) {
-		for ; passed < end; passed++ {
-			if !kept[passed] {
-				s.keepFiller(entries[passed].end, entries[passed].tail)
-			}
-			s.keepFiller(entries[passed].tail, entries[passed].next)
-		}
-	}
-	neighbour := entries[0]
+	between := blockGaps{splicer: s, entries: entries, kept: kept, needsNoBlank: true}
+	reorders := isReordered(origins)
+	neighbour, last := entries[0], noElement
 	for j, i := range origins {
+		switch {
+		case reorders: // The gaps stay where they are, and the entries move between them.
+			between.passTo(min(j, len(entries)-1), false)
+		case i != noElement:
+			between.passTo(i, false)
+		case last+1 < len(entries) && !kept[last+1]: // It takes the place of a removed entry.
+			between.passTo(last+1, false)
+		}
+		between.needsNoBlank = false
 		if i == noElement {
 			s.eol = cmp.Or(s.lineBreakAt(neighbour.start), s.eol)
 			s.addBlockEntry(edited.Kind, entryOf(edited, j), column, neighbour)
 			continue
 		}
-		passTo(i)
 		s.blockEntry(entryOf(old, i), entryOf(edited, j), entries[i], column)
-		neighbour = entries[i]
+		neighbour, last = entries[i], i
 	}
-	passTo(len(entries))
+	between.passTo(len(entries), true)
 	return entries[len(entries)-1].tail
 }
 
 func (s *splicer) leaveParent() { s.parents = s.parents[:len(s.parents)-1] }
+
+// isReordered reports whether the old entries among some origins have changed their order.
+func isReordered(origins []int) bool {
+	last := noElement
+	for _, i := range origins {
+		if i != noElement && i < last {
+			return true
+		}
+		last = max(last, i)
+	}
+	return false
+}
+
+// blockGaps writes the filler between the entries of a block collection. Its comments all stay.
+// Its blank lines only separate entries, so a removed entry takes one separator along:
+//
+//   - a      - a
+//
+//   - b  =>  - c
+//
+//   - c
+type blockGaps struct {
+	*splicer
+	entries []blockEntry
+	kept    []bool
+
+	passed       int  // The gaps after the entries before this one are written.
+	needsNoBlank bool // The output is at the start of the collection, or after a blank line.
+}
+
+// passTo writes the gaps up to the entry end. At the end of the collection, no entry follows them.
+func (g *blockGaps) passTo(end int, atEnd bool) {
+	var stretches []span
+	for ; g.passed < end; g.passed++ {
+		e := &g.entries[g.passed]
+		gap := span{e.tail, e.next}
+		if !g.kept[g.passed] {
+			gap.from = e.end // The comments that are indented under it stay too.
+		}
+		for g.needsNoBlank && gap.from < gap.to && g.restIsBlank(gap.from) {
+			gap.from = g.nextLine(gap.from)
+		}
+		if gap.from < gap.to {
+			stretches = append(stretches, gap)
+			g.needsNoBlank = g.restIsBlank(g.lineStart(gap.to - 1))
+		}
+	}
+	for last := len(stretches) - 1; atEnd && last >= 0; last-- {
+		gap := &stretches[last]
+		for gap.from < gap.to && g.restIsBlank(g.lineStart(gap.to-1)) {
+			gap.to = g.lineStart(gap.to - 1)
+		}
+		atEnd = gap.from >= gap.to
+	}
+	for _, gap := range stretches {
+		g.keepFiller(gap.from, gap.to)
+	}
+}
 
 // keepLastScalarLast moves new keys of the edited mapping before a block scalar that ends the
 // document without a line break. Readers disagree on that scalar's value, so it is best left alone:
@@ -594,18 +653,24 @@ func (s *splicer) flow(old, edited *yaml.Node) {
 	}
 
 	s.keep(s.offset(old), w.opening)
+	reorders := isReordered(origins)
 	for j, i := range origins {
 		needsComma := j < len(origins)-1 || trailingComma
+		if reorders { // As in a block, the gaps stay where they are.
+			w.passTo(min(j, len(w.entries)-1))
+		} else if i != noElement {
+			w.passTo(i)
+		}
 		if i == noElement {
 			w.addEntry(entryOf(edited, j), needsComma)
 		} else {
-			w.passTo(i)
 			w.keepLead(i)
 			w.keepEntry(entryOf(old, i), entryOf(edited, j), &w.entries[i], needsComma)
 			w.neighbour = i
 		}
 		w.first = false
 	}
+	w.atEnd = true
 	w.passTo(len(w.entries) - 1)
 	w.close()
 }
