@@ -321,7 +321,8 @@ func splitList(text []byte) *listText {
 		return nil
 	}
 	list.wrapper, list.itemType = wrapper, itemType
-	list.whole = isEncrypted(&res.reader, res.root)
+	// An alias in the wrapper may mean an anchor that an item defines again.
+	list.whole = isEncrypted(&res.reader, res.root) || holdsAlias(wrapper.root) && bytes.Contains(text[from:to], []byte("&"))
 
 	for _, item := range list.items {
 		if item.hasAlias && !list.whole && item.to-item.from <= maxResource {
@@ -330,6 +331,10 @@ func splitList(text []byte) *listText {
 		}
 	}
 	return list
+}
+
+func holdsAlias(n *yaml.Node) bool {
+	return n.Kind == yaml.AliasNode || slices.ContainsFunc(n.Content, holdsAlias)
 }
 
 // mentionsKind reports whether text has, at any depth, a kind that ends in the given word.

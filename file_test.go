@@ -49,6 +49,7 @@ func TestItemsThatShareAnchors(t *testing.T) {
 		"kind: List\nitems:\n- {kind: A, l: &l [a]}\n- {kind: B, l: *l}\n": "kind: List\nitems:\n- {kind: A, l: &l [a, x]}\n- {kind: B, l: [a]}\n",
 		"kind: List\nitems:\n- {kind: A, l: &l [a]}\nz: *l\n":              "kind: List\nitems:\n- {kind: A, l: &l [a, x]}\nz: [a]\n",
 		"kind: List\nz: &l [a]\nitems:\n- {kind: A, l: *l}\n":              "kind: List\nz: &l [a]\nitems:\n- {kind: A, l: [a, x]}\n",
+		"kind: List\ny: &l [b]\nitems:\n- {kind: A, l: &l [a]}\nz: *l\n":   "kind: List\ny: &l [b]\nitems:\n- {kind: A, l: &l [a, x]}\nz: [a]\n",
 	} {
 		same(t, "text", want, must(rewrite(must(config(addToA)), input)))
 	}

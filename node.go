@@ -115,6 +115,13 @@ func newMapping(content ...*yaml.Node) *yaml.Node {
 	return &yaml.Node{Kind: yaml.MappingNode, Tag: yaml.NodeTagMap, Content: content}
 }
 
+// withContent returns a copy of a collection that has other children.
+func withContent(collection *yaml.Node, content []*yaml.Node) *yaml.Node {
+	out := *collection
+	out.Content = content
+	return &out
+}
+
 func newNull() *yaml.Node { return newScalar(yaml.NodeTagNull, "null") }
 
 func newScalar(tag, text string) *yaml.Node {
@@ -441,6 +448,31 @@ func (r *reader) mergedFields(source view) (all []mapField) {
 	case nullShape:
 	}
 	return all
+}
+
+// sameData reports whether two nodes hold the same data, with no regard to any type. It stops at the
+// first difference, and past a limit, nothing is the same.
+func (r *reader) sameData(a, b view) bool {
+	switch {
+	case r.err != nil, a.shape() != b.shape():
+		return false
+	case a.node == b.node:
+		return true
+	case a.shape() == mappingShape:
+		fields := r.fields(a)
+		differs := func(f mapField) bool {
+			other := r.lookup(b, f.name)
+			return other.node == nil || !r.sameData(f.value, other)
+		}
+		return len(fields) == len(r.fields(b)) && !slices.ContainsFunc(fields, differs) && r.err == nil
+	case a.shape() == listShape:
+		same := len(a.elements()) == len(b.elements())
+		for i := 0; same && i < len(a.elements()); i++ {
+			same = r.sameData(r.element(a, i), r.element(b, i))
+		}
+		return same && r.err == nil
+	}
+	return scalarFingerprint(a.node) == scalarFingerprint(b.node)
 }
 
 // unicodeBreaks are the characters beyond CR and LF at which the YAML parser ends a line.

@@ -223,6 +223,9 @@ func (d *draft) replace(old view, n *yaml.Node) (*yaml.Node, error) {
 			return nil, err
 		}
 		n = inlined
+		d.anchors.noteExpanded(n, old.slot)
+	} else if alias := d.anchors.expanded[old.slot]; alias != nil {
+		d.anchors.noteExpanded(n, alias)
 	} else if old.slot.Anchor != "" && !old.shared() {
 		d.anchors.noteEdited(n)
 	}
@@ -321,9 +324,10 @@ func (d *draft) deleteFields(r *reader, m view, names []string) error {
 
 // anchorLog is what edits have done to the anchors of some documents.
 type anchorLog struct {
-	edited    map[*yaml.Node]bool // Replacements of anchored nodes. They do not hold the anchor's data.
-	lost      bool                // An anchored node was edited, moved or removed.
-	unchecked bool                // An alias was copied to where its name may mean something else.
+	edited    map[*yaml.Node]bool       // Replacements of anchored nodes. They do not hold the anchor's data.
+	expanded  map[*yaml.Node]*yaml.Node // The alias whose place each edited copy of its data has taken.
+	lost      bool                      // An anchored node was edited, moved or removed.
+	unchecked bool                      // An alias was copied to where its name may mean something else.
 }
 
 func (a *anchorLog) needsFixing() bool { return a.lost || a.unchecked }
@@ -334,6 +338,13 @@ func (a *anchorLog) noteEdited(replacement *yaml.Node) {
 	}
 	a.edited[replacement] = true
 	a.lost = true
+}
+
+func (a *anchorLog) noteExpanded(replacement, alias *yaml.Node) {
+	if a.expanded == nil {
+		a.expanded = map[*yaml.Node]*yaml.Node{}
+	}
+	a.expanded[replacement] = alias
 }
 
 // noteMoved is told of nodes that leave their place, with any anchors inside them.
@@ -372,6 +383,7 @@ func (d *draft) fixAliases(roots []*yaml.Node) map[*yaml.Node]*yaml.Node {
 
 type aliasFixer struct {
 	draft  *draft
+	reader reader
 	scope  map[string]definition     // What each anchor's name stands for at this point.
 	copies map[*yaml.Node]*yaml.Node // Collections that were copied, with their data unchanged.
 	homes  map[*yaml.Node]*yaml.Node // The new place of each lost anchor's data.
@@ -391,9 +403,94 @@ func (f *aliasFixer) visit(n *yaml.Node, root int) *yaml.Node {
 	if n.Kind == yaml.AliasNode {
 		return f.alias(n, root)
 	}
+	if alias := f.draft.anchors.expanded[n]; alias != nil {
+		if again := f.aliasOfSame(alias, n); again != nil {
+			takePlace(n, again)
+			return again
+		}
+	}
 	if n.Anchor != "" {
 		f.scope[n.Anchor] = definition{n, root}
 	}
+	if sharing := f.withSameMerge(n); sharing != nil {
+		f.copies[n] = f.visitChildren(sharing, root)
+		return f.copies[n]
+	}
+	return f.visitChildren(n, root)
+}
+
+// current returns the node that an alias would stand for at this point, or nil.
+func (f *aliasFixer) current(alias *yaml.Node) *yaml.Node {
+	target := f.scope[alias.Value].node
+	for f.copies[target] != nil {
+		target = f.copies[target]
+	}
+	return target
+}
+
+// aliasOfSame returns an alias of the same name, if that now stands for the given data, and else nil.
+// So the users of an anchor that all get the same edit still share it.
+func (f *aliasFixer) aliasOfSame(alias, data *yaml.Node) *yaml.Node {
+	if target := f.current(alias); target != nil && f.reader.sameData(f.reader.open(target), f.reader.open(data)) {
+		return pointAt(alias, target)
+	}
+	return nil
+}
+
+// withSameMerge returns a mapping with its << pointed at the edited anchors, and without the new keys that
+// those now supply. It returns nil if that would be other data, or if there is nothing to do.
+//
+//	a: &a {l: [p]}      a: &a {l: [p, x]}
+//	b: {<<: *a}     =>  b: {<<: *a}
+func (f *aliasFixer) withSameMerge(n *yaml.Node) *yaml.Node {
+	at := slices.IndexFunc(n.Content, isMergeKey)
+	if n.Kind != yaml.MappingNode || at < 0 || at%2 != 0 || at+1 == len(n.Content) {
+		return nil
+	}
+	merge := f.repointed(n.Content[at+1])
+	if merge == nil {
+		return nil
+	}
+	out := *n
+	out.Content = slices.Clone(n.Content[:at+2])
+	out.Content[at+1] = merge
+	r := &f.reader
+	supplied := r.open(newMapping(n.Content[at], merge))
+	for entry := range slices.Chunk(n.Content[at+2:], 2) {
+		isNew := len(entry) == 2 && lineOf(entry[0]) == 0 && n.Content[at].Line > 0
+		if inherited := r.lookup(supplied, textOf(entry[0])); !isNew || inherited.node == nil || !r.sameData(inherited, r.open(entry[1])) {
+			out.Content = append(out.Content, entry...)
+		}
+	}
+	if !r.sameData(r.open(&out), r.open(n)) {
+		return nil
+	}
+	f.draft.link(merge, n.Content[at+1])
+	return &out
+}
+
+// repointed returns the value of a << with its aliases pointed at the edited anchors, or nil if none is edited.
+func (f *aliasFixer) repointed(merge *yaml.Node) *yaml.Node {
+	if merge == nil {
+		return nil
+	}
+	if merge.Kind == yaml.AliasNode && f.draft.anchors.edited[f.scope[merge.Value].node] {
+		return pointAt(merge, f.scope[merge.Value].node)
+	}
+	var out *yaml.Node
+	for i := 0; i < len(merge.Content) && merge.Kind == yaml.SequenceNode; i++ {
+		if alias := f.repointed(merge.Content[i]); alias != nil {
+			if out == nil {
+				out = withContent(merge, slices.Clone(merge.Content))
+			}
+			f.draft.link(alias, merge.Content[i])
+			out.Content[i] = alias
+		}
+	}
+	return out
+}
+
+func (f *aliasFixer) visitChildren(n *yaml.Node, root int) *yaml.Node {
 	out := n
 	for i, child := range n.Content {
 		fixed := f.visit(child, root)
@@ -423,10 +520,12 @@ func (f *aliasFixer) alias(n *yaml.Node, root int) *yaml.Node {
 	case target == nil:
 		return n
 	case f.inScope(n, root):
-		if copied := f.copies[target]; copied != nil {
-			return pointAt(n, copied)
+		if f.copies[target] != nil {
+			return pointAt(n, f.current(n))
 		}
 		return n
+	case f.aliasOfSame(n, target) != nil: // The edits of the anchor have undone each other.
+		return pointAt(n, f.current(n))
 	case f.homes[target] != nil:
 		alias := pointAt(n, f.homes[target])
 		f.users = append(f.users, alias)

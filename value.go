@@ -486,13 +486,6 @@ func (c conformer) object(value *yaml.Node, t typing) (*yaml.Node, error) {
 	return out, nil
 }
 
-// withContent returns a copy of a collection that has other children.
-func withContent(collection *yaml.Node, content []*yaml.Node) *yaml.Node {
-	out := *collection
-	out.Content = content
-	return &out
-}
-
 // wrongType refuses a value, with the spelling that works.
 func wrongType(value *yaml.Node, want *schemaType) error {
 	text := textOf(value)
