@@ -92,6 +92,26 @@ func toUTF8(text []byte) ([]byte, error) {
 	return text, err
 }
 
+// decodeFile returns a file as UTF-8. It refuses a marker that only some readers would take for one.
+func decodeFile(text []byte) ([]byte, *Error) {
+	text, err := toUTF8(text)
+	if err != nil {
+		return nil, asError(err)
+	}
+	for offset := 0; ; offset++ {
+		distance := bytes.IndexByte(text[offset:], '#')
+		if distance < 0 {
+			return text, nil
+		}
+		offset += distance
+		before, isMarker := bytes.CutSuffix(text[:offset], []byte(documentStart))
+		if isMarker && (endsInBreak(before) || len(bytes.TrimPrefix(before, []byte(byteOrderMark))) == 0) {
+			return nil, errorAtLine(countLines(before)+1, refuse(ErrAmbiguous,
+				"---#comment is a document marker for kubectl, but text in YAML; put a space before the #"))
+		}
+	}
+}
+
 // piece is a stretch of a file. The pieces of a file add up to it.
 type piece struct {
 	span
@@ -202,9 +222,9 @@ func (s *splitter) cut(end int, kind pieceKind) {
 // eachDocument calls read for each document of a file, and returns their number.
 // It makes the line of a failure count from the top of the file.
 func eachDocument(text []byte, read func(document []byte) *Error) (count int, err error) {
-	text, err = toUTF8(text)
-	if err != nil {
-		return 0, asError(err)
+	text, undecoded := decodeFile(text)
+	if undecoded != nil {
+		return 0, undecoded
 	}
 	for p := range splitFile(text) {
 		if p.kind != documentPiece {

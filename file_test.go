@@ -86,6 +86,8 @@ func TestFileRefusals(t *testing.T) {
 	for text, words := range map[string]string{
 		"kind: A\n---\nkind: B\ns: " + large:                    "line 3|16 MiB",
 		"kind: List\nitems:\n- kind: A\n- s: " + large:          "line 4|16 MiB",
+		"kind: B\n---#c\nkind: A\n":                             "line 2|---#comment",
+		"kind: A\nl:\n- >\n  a":                                 "line break",
 		"kind: A\n\ufeffl: [a]\n":                               "line 2|byte order mark",
 		"kind: List\nitems:\n- kind: B\n- kind: A\n  a: b: c\n": "line 5|invalid YAML",
 	} {

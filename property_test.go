@@ -105,6 +105,11 @@ func expanded(t *rapid.T, text string) string {
 	return string(must(json.Marshal(value)))
 }
 
+// isOpenEnded reports whether an edit of text is refused for what nodes do not have: its last line.
+func isOpenEnded(text string, err error) bool {
+	return err != nil && strings.Contains(err.Error(), "without a line break") && !strings.HasSuffix(text, "\n")
+}
+
 func TestPromises(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		input := file(t)
@@ -125,7 +130,11 @@ func TestPromises(t *testing.T) {
 		}
 		same(t, "report, against the expanded twin", lines(twinReport), lines(report))
 
-		text := must(rewrite(u, input))
+		text, err := rewrite(u, input)
+		if isOpenEnded(input, err) {
+			return
+		}
+		must(0, err)
 		t.Log(text)
 		before, after := data(t, input)[0], data(t, text)[0]
 		same(t, "data, against the expanded twin", data(t, must(rewrite(u, twin)))[0], after)
@@ -323,6 +332,9 @@ func TestChainIsItsOperationsInTurn(t *testing.T) {
 		for range 3 {
 			u := operation(t).Upsert
 			next, err := rewrite(u, want)
+			if isOpenEnded(want, err) {
+				return
+			}
 			chain, want, failed = append(chain, u), next, failed || err != nil
 		}
 		_, err := apply(t, upsert.Chain(chain...), parse(t, input), false)

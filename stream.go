@@ -142,10 +142,10 @@ const (
 
 // run edits a file, in batches of resources on every core.
 func (j *fileJob) run(text []byte) (all fileResult) {
-	var err error
-	j.text, err = toUTF8(text)
-	if err != nil {
-		return fileResult{failures: []*Error{asError(err)}}
+	var undecoded *Error
+	j.text, undecoded = decodeFile(text)
+	if undecoded != nil {
+		return fileResult{failures: []*Error{undecoded}}
 	}
 	j.lineBreak = firstLineBreak(j.text)
 	if j.scope.crds == nil {

@@ -55,7 +55,8 @@ func spliceDocument(d *Document, edited *yaml.Node, changes *draft) ([]byteEdit,
 	s.root(d.root, edited)
 	s.flush(len(s.text))
 	if len(s.text) > s.realEnd {
-		s.dropAddedLineBreak(d.root)
+		s.dropAddedLineBreak()
+		s.checkLastScalar(d.root, edited)
 	}
 	return s.edits, s.err
 }
@@ -165,19 +166,36 @@ func (s *splicer) openEndedScalar(n *yaml.Node) *yaml.Node {
 	return leaf
 }
 
+var errOpenEnded = refuse(ErrAmbiguous, "the text ends in a | or > block without a line break, and the edit would put something after it; "+
+	"kubectl and kustomize disagree on whether that block has a final newline, so end the file with a line break")
+
+// checkLastScalar refuses an edit that keeps the openEndedScalar, but not at the end.
+func (s *splicer) checkLastScalar(old, edited *yaml.Node) {
+	if old == nil {
+		return
+	}
+	leaf := s.openEndedScalar(old)
+	var holdsLeaf func(n *yaml.Node) bool
+	holdsLeaf = func(n *yaml.Node) bool {
+		return n == leaf || s.draft.stringEdits[n].before == leaf || slices.ContainsFunc(n.Content, holdsLeaf)
+	}
+	if leaf != nil && holdsLeaf(edited) && !holdsLeaf(lastLeaf(edited)) {
+		s.err = errOpenEnded
+	}
+}
+
 // dropAddedLineBreak is for a document that has no final line break. It was spliced with one added,
 // so this removes that again, and the output ends without one too:
 //
 //	l:          l:
 //	- a<end> => - a
 //	            - x<end>
-func (s *splicer) dropAddedLineBreak(root *yaml.Node) {
+func (s *splicer) dropAddedLineBreak() {
 	if len(s.edits) == 0 || s.edits[len(s.edits)-1].to <= s.realEnd {
 		return
 	}
 	last := &s.edits[len(s.edits)-1]
-	appends := last.from > s.realEnd
-	if appends {
+	if last.from > s.realEnd {
 		last.text = string(s.text[s.realEnd:]) + last.text
 	}
 	last.from, last.to = min(last.from, s.realEnd), s.realEnd
@@ -187,21 +205,6 @@ func (s *splicer) dropAddedLineBreak(root *yaml.Node) {
 		last.text = trimBreakString(last.text)
 	default:
 		last.from = len(trimBreak(s.text[:last.from]))
-	}
-	if appends && root != nil {
-		if leaf := s.openEndedScalar(root); leaf != nil {
-			s.stripNewline(leaf)
-		}
-	}
-}
-
-// stripNewline gives a block scalar the - indicator, unless an edit has replaced it.
-func (s *splicer) stripNewline(leaf *yaml.Node) {
-	header, offset := s.blockHeader(leaf)
-	after := slices.IndexFunc(s.edits, func(e byteEdit) bool { return e.to > offset })
-	if s.edits[after].from > offset {
-		edit := byteEdit{offset, offset + len(header), strings.ReplaceAll(header, "+", "") + "-"}
-		s.edits = slices.Insert(s.edits, after, edit)
 	}
 }
 

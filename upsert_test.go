@@ -223,6 +223,9 @@ func TestGolden(t *testing.T) {
 				_, err = apply(t, u, nodes, !strings.Contains(files["config.yaml"], "allowDuplicates: true"))
 			}
 			if words, ok := files["error"]; ok {
+				if err == nil { // The fault is in the text, which nodes do not have.
+					_, err = rewrite(u, files["input.yaml"])
+				}
 				mentions(t, err, strings.Split(strings.TrimSpace(words), "\n")...)
 				return
 			}
