@@ -6,6 +6,7 @@ package upsert
 import (
 	"errors"
 	"fmt"
+	"math"
 	"regexp"
 	"slices"
 	"strconv"
@@ -515,7 +516,7 @@ func isTrueOrFalse(text string) bool {
 	return strings.EqualFold(text, "true") || strings.EqualFold(text, "false")
 }
 
-// canonical spells equal scalars of one type alike: 0x50 as 80, yes as true.
+// canonical spells equal scalars of one type alike: 0x50 and 80.0 as 80, yes as true.
 // It is empty for what is not a scalar.
 func canonical(n *yaml.Node) string {
 	if shapeOf(n) != scalarShape {
@@ -531,9 +532,13 @@ func canonical(n *yaml.Node) string {
 			return n.Value
 		}
 		var number any
-		if err := n.Decode(&number); err == nil {
-			return fmt.Sprint(number)
+		if n.Decode(&number) != nil {
+			break
 		}
+		if fraction, isFloat := number.(float64); isFloat && fraction == math.Trunc(fraction) && math.Abs(fraction) < 1<<63 {
+			number = int64(fraction)
+		}
+		return fmt.Sprint(number)
 	}
 	return n.Value
 }
@@ -552,6 +557,9 @@ func scalarFingerprint(n *yaml.Node) string {
 	tag := tagOf(n)
 	if tag == yaml.NodeTagString {
 		return n.Value
+	}
+	if tag == yaml.NodeTagFloat {
+		tag = yaml.NodeTagInt // JSON has one kind of number.
 	}
 	return nullFingerprint + tag + " " + canonical(n)
 }

@@ -235,7 +235,9 @@ var plainList listTraits
 func (t *schemaType) keyFits(r *reader, element view) bool {
 	for _, path := range t.list.key {
 		value := r.lookup(element, path...)
-		if value.shape() != nullShape && !t.element.fieldAt(path).typ.kind.admits(value.node) {
+		kind := t.element.fieldAt(path).typ.kind
+		isWhole := kind == intType && numberType.admits(value.node) && isDecimal(canonical(value.node))
+		if value.shape() != nullShape && !kind.admits(value.node) && !isWhole {
 			return false
 		}
 	}

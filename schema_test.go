@@ -206,6 +206,8 @@ func TestVariableOrder(t *testing.T) {
 func TestOneMeaningOfEquality(t *testing.T) {
 	runEdits(t, []edit{
 		{"True in a filter", `{path: "l[on=true].m", values: [x]}`, `l: [{"on": True}, {"on": "True"}]`, `l: [{"on": true, m: [x]}, {"on": "True"}]`, nil},
+		{"88.0 is 88", `{path: l, values: [88, 1.0, 1000, 1.5]}`, `l: [88.0, 1, 1e3]`, `l: [88.0, 1, 1e3, 1.5]`, nil},
+		{"88.0 as a key", `{path: "spec.containers[0].ports", values: [{containerPort: 88}]}`, app("ports: [{containerPort: 88.0}]"), app("ports: [{containerPort: 88.0}]"), nil},
 		{"0x50 in a filter", `{path: "l[port=80].m", values: [x]}`, `l: [{port: 0x50}]`, `l: [{port: 80, m: [x]}]`, nil},
 		{"True in a merge", `{path: spec.containers, values: [{name: app, securityContext: {allowPrivilegeEscalation: false}}]}`,
 			app("securityContext: {privileged: True}"), "privileged=true", upsert.ErrAmbiguous},
