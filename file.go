@@ -550,7 +550,7 @@ func (j *joiner) writePiece(file []byte, p piece, opensFile bool, next *piece) {
 	}
 	for _, e := range j.takeEdits(p.to) {
 		write(file[done:max(done, e.from)])
-		j.write([]byte(e.text))
+		write([]byte(e.text)) // It may hold a string that has moved.
 		done = max(done, e.to)
 	}
 	write(file[done:p.to])

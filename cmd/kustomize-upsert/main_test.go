@@ -281,3 +281,8 @@ func TestOperationsOnTheCommandLine(t *testing.T) {
 	refused(t, call(plain, "-e", "{path: l, values: [x]}", "-e", "{path: l}"), "-e: operations[1]", "!line")
 	refused(t, call(plain, "-e", "{path: l[0], values: [x]}"), "invalid YAML", "in quotes")
 }
+
+func TestMovedJSONIsRespelt(t *testing.T) {
+	got := call(`{"l": ["\ud83d\ude00\/", "a"]}`+"\n---\nl: []\n", "-e", `{path: l, exact: true, values: [a, "😀/"]}`)
+	same(t, "data", data(t, "l: [a, 😀/]\n---\nl: [a, 😀/]"), data(t, got.Stdout))
+}
