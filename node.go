@@ -328,7 +328,7 @@ func (f *mapField) addRepeat(second *yaml.Node) {
 }
 
 func duplicateKey(name string) error {
-	return refuse(ErrAmbiguous, "duplicate key %q; delete one of the two", name)
+	return refuseKey(ErrAmbiguous, "duplicate key %q; delete one of the two", name)
 }
 
 func isMergeKey(key *yaml.Node) bool {

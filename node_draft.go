@@ -278,7 +278,7 @@ func (f *mapField) checkWritable() error {
 	case f.repeat != nil && f.source == explicit:
 		return duplicateKey(f.name)
 	case f.shadowed:
-		return refuse(ErrAmbiguous, "a later << also supplies %q, and Kubernetes would read that value "+
+		return refuseKey(ErrAmbiguous, "a later << also supplies %q, and Kubernetes would read that value "+
 			"and never see the edit; put << first in its mapping", f.name)
 	}
 	return nil

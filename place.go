@@ -95,6 +95,9 @@ func (at *place) locate(r *reader, err error) error {
 			line = r.errLine
 		}
 	}
+	if at.inString {
+		err = withoutKey(err)
+	}
 	return &Error{At: formatPath(at.path), Line: line, Err: err}
 }
 

@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"sigs.k8s.io/kustomize/kyaml/resid"
@@ -236,11 +237,26 @@ func within(field string, err error) error {
 type refusal struct {
 	cause   error
 	message string
+	key     string // A key from the resource that the message quotes, or "".
+}
+
+// withoutKey returns an error without the key that it may quote. Inside a string, keys are data too.
+func withoutKey(err error) error {
+	var r *refusal
+	if !errors.As(err, &r) || r.key == "" {
+		return err
+	}
+	return refuse(r.cause, "%s", strings.ReplaceAll(err.Error(), strconv.Quote(r.key), "(not shown)"))
+}
+
+// refuseKey is refuse for a message whose first argument is a key from the resource, and is quoted by %q.
+func refuseKey(cause error, format, key string, args ...any) error {
+	return &refusal{cause, fmt.Sprintf(format, append([]any{key}, args...)...), key}
 }
 
 func (r *refusal) Error() string { return r.message }
 func (r *refusal) Unwrap() error { return r.cause }
 
 func refuse(cause error, format string, args ...any) error {
-	return &refusal{cause, fmt.Sprintf(format, args...)}
+	return &refusal{cause: cause, message: fmt.Sprintf(format, args...)}
 }

@@ -131,3 +131,12 @@ func TestUpsertPrintsAsItsConfig(t *testing.T) {
 	const want = `[{target: {"kind":"A"}, path: "l", values: ["a",1]}, {path: "m", remove: ["b"], required: true}]`
 	same(t, "text", want+" "+want+" <nil>", fmt.Sprint(u, " ", *u, " ", (*upsert.Upsert)(nil)))
 }
+
+func TestKeysInsideAStringAreData(t *testing.T) {
+	u := must(config(`{path: "s.yaml().*.hosts", values: [x]}`))
+	for _, text := range []string{"hunter2: 1", "{hunter2: {}, hunter2: []}", "{a: &a {hunter2: {}}, hunter2: {host: []}}"} {
+		_, err := apply(t, u, parse(t, fmt.Sprintf("s: %q", text)), true)
+		mentions(t, err, "s.yaml()", "!hunter2", `!"host"`)
+	}
+	same(t, "report", []string{`0 resource (no name): added "x" to s.yaml()[*].hosts`}, lines(must(u.Plan(parse(t, `s: "hunter2: {}"`)))))
+}

@@ -401,7 +401,7 @@ func checkNotNear(r *reader, object view, name string, shape nodeShape) error {
 	}
 	for _, f := range r.resolveFields(object) {
 		if f.value.shape() == shape && isNear(name, f.name) {
-			return refuse(ErrAmbiguous, "%q would be created beside %q; did you mean that one? If not, write [%[1]q]", name, f.name)
+			return refuseKey(ErrAmbiguous, "%[2]q would be created beside %[1]q; did you mean that one? If not, write [%[2]q]", f.name, name)
 		}
 	}
 	return nil

@@ -385,6 +385,9 @@ func (w *walker) intoField(at *place, out *yaml.Node, f *mapField, s *step, rest
 		before = at.snapshot(f)
 	}
 	child := at.intoField(f)
+	if at.inString && s.name == "" { // The key is the string's data, and not the path's own.
+		child.path[len(child.path)-1] = segment{form: speltSegment, name: "[*]"}
+	}
 	edited, err := w.descend(s, child, rest)
 	// A misspelt field matters once something is written there. For $from, it would pass for an absent one.
 	isIdle := edited == nil && err == nil
