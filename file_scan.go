@@ -247,7 +247,8 @@ func (s *scanner) skipLine() {
 			return
 		}
 		column := s.column()
-		if s.atDash() {
+		// A long key is written as "? key", with its value on a line that starts with ": ".
+		if c := s.peek(); (c == '-' || c == '?' || c == ':') && s.blankAt(s.offset+1) {
 			s.parent = column
 			s.offset++
 			continue

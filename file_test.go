@@ -94,7 +94,7 @@ func TestFileRefusals(t *testing.T) {
 		_, err := rewrite(must(config(addToA)), text)
 		mentions(t, err, strings.Split(words, "|")...)
 	}
-	list := "kind: List\nitems:\n" + strings.Repeat("- kind: B\n  s: "+large[:6<<20]+"\n", 3)
+	list := "kind: List\nitems:\n" + strings.Repeat("- kind: B\n  ? "+large[:129]+"\n  : a\n  s: "+large[:6<<20]+"\n", 3)
 	same(t, "whether a List may be larger", true, list == must(rewrite(must(config(addToA)), list)))
 }
 
@@ -119,6 +119,7 @@ func TestScannedKind(t *testing.T) {
 		"m:\n- a: b\n  c: \"\nkind: B\n\"\nkind: A": "A",
 		"kind: A\nkind: B":                          "",
 		"kind: \"A\"\nm:\n\ta: 1":                   "",
+		"m:\n  ? a\n  : \"\nkind: B\n\"\nkind: A":   "A",
 		"kind: null":                                "",
 	} {
 		same(t, text, want, upsert.ScannedKind(text))
@@ -134,7 +135,7 @@ func TestScannerAgreesWithParser(t *testing.T) {
 		text := file(t)
 		for range pick(t, 0, 0, 1, 2) {
 			at := rapid.IntRange(0, len(text)).Draw(t, "at")
-			text = text[:at] + pick(t, " ", "\t", "#", " #", "\"", "'", ": ", "\n", "\n ", "- ", "|", "\nkind: C\n", "]") + text[at:]
+			text = text[:at] + pick(t, " ", "\t", "#", " #", "\"", "'", ": ", "\n", "\n ", "- ", "? ", "|", "\nkind: C\n", "]") + text[at:]
 		}
 		t.Log(text)
 		kind := upsert.ScannedKind(text)
