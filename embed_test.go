@@ -2,6 +2,7 @@ package upsert_test
 
 import (
 	"fmt"
+	"runtime/debug"
 	"strings"
 	"sync"
 	"testing"
@@ -243,4 +244,23 @@ func TestPanicReachesTheCaller(t *testing.T) {
 	}))))
 	defer func() { same[any](t, "the panic", "in Where", recover()) }()
 	_, _ = rewrite(u, "kind: B\n"+strings.Repeat("---\nkind: A\n", 1000))
+}
+
+func TestMemoryLimit(t *testing.T) {
+	many := strings.Repeat("a,", 200_000) + "a"
+	cases := []struct{ operations, text string }{
+		{addToA, "kind: A\nm: [" + many + "]"},
+		{addToA, `{"kind": "A", "m": [` + strings.ReplaceAll(many, "a", "1") + "]}"},
+		{addToA, "kind: List\nitems:\n- &a {kind: B}\n" + strings.Repeat("- {<<: *a}\n", 70_000)},
+		{`{path: 's.split(",")', values: [x]}`, "s: " + many},
+		{`{path: s.yaml(), values: [x]}`, "s: '[" + many + "]'"},
+		{`{path: "m[*]", values: [x]}`, "a: &a [" + many[:1999] + "]\nm: [" + strings.Repeat("*a,", 200) + "]"},
+	}
+	defer debug.SetMemoryLimit(debug.SetMemoryLimit(100 << 20))
+	for _, c := range cases {
+		_, err := rewrite(must(config(c.operations)), c.text)
+		mentions(t, err, "more memory")
+	}
+	text := "kind: A\ns: |\n  " + many + "\n"
+	same(t, "whether a long string is edited around", text+"l:\n- x\n", must(rewrite(must(config(addToA)), text)))
 }

@@ -127,8 +127,6 @@ const (
 	bomPiece                // A byte order mark, which turns up between documents when files are joined.
 )
 
-func isFiller(text []byte) bool { return skipFiller(text, 0) == len(text) }
-
 // startsWithDirective reports whether text starts with a line such as %TAG.
 func startsWithDirective(text []byte) bool {
 	return bytes.HasPrefix(text[skipFiller(text, 0):], []byte("%"))
@@ -346,8 +344,8 @@ func splitList(text []byte) *listText {
 
 	for _, item := range list.items {
 		if item.hasAlias && !list.whole && item.to-item.from <= maxResource {
-			_, err := parseYAML(bytes.NewReader(text[item.from:item.to]))
-			list.whole = err != nil
+			_, failure := parseDocument(text[item.from:item.to])
+			list.whole = failure != nil
 		}
 	}
 	return list

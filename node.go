@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"math"
 	"regexp"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
@@ -149,8 +150,9 @@ func clone(n *yaml.Node) *yaml.Node {
 	return out
 }
 
+// countNodes counts long text as several nodes, since it is written out with each copy.
 func countNodes(n *yaml.Node) int {
-	count := 1
+	count := 1 + len(n.Value)/64
 	for _, child := range n.Content {
 		count += countNodes(child)
 	}
@@ -201,7 +203,24 @@ var (
 )
 
 func isPastLimit(err error) bool {
-	return errors.Is(err, errExpanded) || errors.Is(err, errDepth) || errors.Is(err, errCycle)
+	return errors.Is(err, errExpanded) || errors.Is(err, errDepth) || errors.Is(err, errCycle) || errors.Is(err, errMemory)
+}
+
+// A node takes about this many bytes: it is parsed twice, and the collector needs some room.
+const bytesPerNode = 600
+
+// fewNodes is a number of nodes that always fits. Real resources have far fewer.
+const fewNodes = 100_000
+
+var errMemory = errors.New("this would need more memory than the process's limit allows; split the input, or raise that limit")
+
+// checkMemory refuses a number of nodes that would not fit in the memory limit of the Go runtime, if it has one.
+// Running out of memory cannot be recovered from.
+func checkMemory(nodes int) error {
+	if nodes > fewNodes && int64(nodes) > debug.SetMemoryLimit(-1)/bytesPerNode { // With -1, it only reads.
+		return errMemory
+	}
+	return nil
 }
 
 // view is a node as a reader has reached it. The zero view is an absent node.

@@ -97,19 +97,26 @@ const noElement = -1
 func (d *draft) align(old, edited *yaml.Node) (origins []int, kept []bool) {
 	width := entryWidth(edited)
 	kept = make([]bool, len(old.Content)/width)
-	indexes := make(map[*yaml.Node]int, len(kept))
-	for i := range kept {
-		indexes[old.Content[i*width+width-1]] = i
-	}
-	origins = make([]int, 0, len(edited.Content)/width)
-	for entry := range slices.Chunk(edited.Content, width) {
-		i, found := indexes[d.originalOf(entry[width-1])]
-		if found {
-			kept[i] = true
-		} else {
-			i = noElement
+	origins = make([]int, len(edited.Content)/width)
+	valueOf := func(n *yaml.Node, i int) *yaml.Node { return n.Content[(i+1)*width-1] }
+	var indexes map[*yaml.Node]int // Most entries are where the one before suggests, so this is rarely made.
+	next := 0
+	for j := range origins {
+		value, i := valueOf(edited, j), next
+		if i == len(kept) || valueOf(old, i) != value && valueOf(old, i) != d.originalOf(value) {
+			if indexes == nil && slices.Contains(kept, false) {
+				indexes = make(map[*yaml.Node]int, len(kept))
+				for i := range kept {
+					indexes[valueOf(old, i)] = i
+				}
+			}
+			var found bool
+			if i, found = indexes[d.originalOf(value)]; !found {
+				origins[j] = noElement
+				continue
+			}
 		}
-		origins = append(origins, i)
+		origins[j], kept[i], next = i, true, i+1
 	}
 	return origins, kept
 }
@@ -233,6 +240,9 @@ func (d *draft) replace(old view, n *yaml.Node) (*yaml.Node, error) {
 	if d.originals[n] != old.slot {
 		d.link(n, old.slot)
 	}
+	if old.slot.Kind == yaml.ScalarNode && !old.shared() {
+		delete(d.originals, old.slot) // Many edits of one string must not keep all its versions alive.
+	}
 	return n, nil
 }
 
@@ -240,11 +250,16 @@ func (d *draft) replace(old view, n *yaml.Node) (*yaml.Node, error) {
 func (d *draft) inline(n *yaml.Node) (*yaml.Node, error) {
 	n = clone(n)
 	d.anchors.unchecked = true
+	return n, d.noteCopied(n)
+}
+
+// noteCopied counts data that an edit copies within the document, by which a small one can grow very large.
+func (d *draft) noteCopied(n *yaml.Node) error {
 	d.inlined += countNodes(n)
 	if d.inlined > maxExpanded {
-		return nil, errExpanded
+		return errExpanded
 	}
-	return n, nil
+	return checkMemory(d.inlined)
 }
 
 // setElement puts the replacement of old, which is element i, in a writable list.

@@ -450,10 +450,7 @@ func (res *resource) id() resid.ResId {
 	return resid.NewResIdWithNamespace(gvk, read(yaml.MetadataField, yaml.NameField), read(yaml.MetadataField, yaml.NamespaceField))
 }
 
-const (
-	wrapperSuffix = "List"
-	itemsField    = "items"
-)
+const wrapperSuffix = "List"
 
 // wraps reports whether the resource is only a wrapper of other resources,
 // and the type that it implies for them.

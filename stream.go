@@ -4,6 +4,7 @@ package upsert
 
 import (
 	"slices"
+	"sync"
 	"sync/atomic"
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
@@ -15,11 +16,13 @@ import (
 type Stream struct {
 	upsert *Upsert
 	tally  tally
+
+	large sync.Mutex // It is held while a large document is parsed, so that their memory does not add up.
 }
 
 // Stream starts a stream. Hold back its results until [Stream.Finish] has succeeded.
 func (u *Upsert) Stream() *Stream {
-	return &Stream{u, u.orZero().newTally()}
+	return &Stream{upsert: u, tally: u.orZero().newTally()}
 }
 
 func (s *Stream) newRun() run {
@@ -124,6 +127,8 @@ type fileJob struct {
 	text      []byte // As UTF-8.
 	lineBreak string
 	failed    atomic.Bool
+	reported  atomic.Int64 // The number of changes so far.
+	isFull    atomic.Bool  // The report takes no more changes.
 }
 
 // fileResult is what has become of some resources of a file, in their order.
@@ -159,7 +164,7 @@ func (j *fileJob) run(text []byte) (all fileResult) {
 	defer team.running.Wait() // After a panic too, no goroutine outlives the call.
 	var batch []resourceText
 	for part := range splitResources(j.text) {
-		if j.failed.Load() && !j.keepGoing {
+		if j.failed.Load() && !j.keepGoing || j.isFull.Load() {
 			break
 		}
 		if len(batch) == batchLength || len(batch) > 0 && part.to-batch[0].from > batchSize {
@@ -213,6 +218,13 @@ func (j *fileJob) runBatch(batch []resourceText) (result fileResult) {
 		result.edits = []editBatch{edits}
 	}
 	result.changes = slices.Clone(result.changes) // Without spare capacity.
+	// A change takes about twice the memory of a node.
+	if err := checkMemory(2 * int(j.reported.Add(int64(len(result.changes))))); err != nil {
+		if !j.isFull.Swap(true) {
+			result.failures = append(result.failures, asError(within("a report of so many changes", err)))
+		}
+		result.changes = nil
+	}
 	return result
 }
 
@@ -225,6 +237,10 @@ func (j *fileJob) edit(r *run, part resourceText) []byteEdit {
 	}
 	if r.chain.skips(text, part.afterDash) || j.scope.onlyByKind && !r.chain.targetsKind(j.scope.implied.Kind) {
 		return nil
+	}
+	if estimateNodes(text) > fewNodes {
+		j.stream.large.Lock()
+		defer j.stream.large.Unlock()
 	}
 	doc, failure := parseDocument(text)
 	if failure != nil {

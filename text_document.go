@@ -58,6 +58,9 @@ var (
 )
 
 func parseDocument(text []byte) (*Document, *Error) {
+	if err := checkMemory(estimateNodes(text)); err != nil {
+		return nil, asError(err)
+	}
 	body := bytes.TrimPrefix(text, []byte(byteOrderMark))
 	doc := &Document{text: text, json: isJSON(text)}
 	var err error
@@ -140,6 +143,9 @@ func (d *Document) rewrite(edited *yaml.Node, changes *draft) (*Document, []byte
 		done = e.to
 	}
 	result, failure := parseDocument(applyEdits(d.text, edits))
+	if failure != nil && errors.Is(failure, errMemory) {
+		return nil, nil, errMemory
+	}
 	if failure != nil || d.json && !result.json || !sameTree(result.root, edited, sameMeaning) {
 		return nil, nil, errMismatch
 	}

@@ -16,7 +16,8 @@
 //  5. It is embeddable: no logging, environment or files, and safe to share between goroutines.
 //
 // It refuses cyclic aliases, nesting past 1,000 levels and aliases that expand past a million
-// nodes, wherever an operation has to walk them, and the text of a resource past 16 MiB.
+// nodes, wherever an operation has to walk them, and the text of a resource past 16 MiB. If the Go
+// runtime has a memory limit, it also refuses text whose nodes would not fit in that.
 package upsert
 
 import (

@@ -159,7 +159,7 @@ func (w *walker) arrive(at *place) (*yaml.Node, error) {
 		return nil, nil
 	}
 	w.progress = reachedList
-	edit, err := w.editFor(at.typing)
+	edit, err := w.editFor(at)
 	at.typing = at.ofList()
 	if err != nil {
 		return nil, err
@@ -192,7 +192,7 @@ func (w *walker) arriveAtMapping(at *place) (*yaml.Node, error) {
 		at.typing = typing{}
 	}
 	w.progress = reachedList
-	edit, err := w.editFor(at.typing)
+	edit, err := w.editFor(at)
 	if err != nil {
 		return nil, err
 	}

@@ -104,7 +104,8 @@ type resolvedEdit struct {
 
 // editFor returns what the operation does to a list, or a mapping, of the given typing in this resource.
 // It reads the sources at the first one, when the operation has not written anything yet.
-func (w *walker) editFor(t typing) (*listEdit, error) {
+func (w *walker) editFor(at *place) (*listEdit, error) {
+	t := at.typing
 	if len(w.op.sources) == 0 {
 		return w.op.editFor(t)
 	}
@@ -122,7 +123,7 @@ func (w *walker) editFor(t typing) (*listEdit, error) {
 		}
 		w.resolved.typing, w.resolved.compiled = t, edit
 	}
-	return w.resolved.compiled, nil
+	return w.resolved.compiled, at.draft.noteCopied(w.resolved.options.written())
 }
 
 // resolve returns the operation's options, with the values of each source in its place.

@@ -68,6 +68,8 @@ func parseEmbedded(text string, asJSON bool, parsed *yaml.Node) (*Document, erro
 		doc.json = isJSON(doc.text)
 	}
 	switch {
+	case err != nil && errors.Is(err, errMemory):
+		return nil, errMemory
 	case asJSON && (err != nil || !doc.json):
 		return nil, refuse(ErrWrongType, "the string does not hold valid JSON; fix it, or use .yaml()")
 	case err != nil && errors.Is(err, errSeveral):
@@ -89,7 +91,7 @@ func (w *walker) intoBase64(at place, s *step, rest []*step) (*yaml.Node, error)
 		return nil, refuse(ErrWrongType, "the string is not text in base64; fix the path, or narrow the target")
 	}
 	inner := at.child(view{}, segment{form: speltSegment, name: s.spelling}, typing{})
-	inner.inString = true
+	inner.draft, inner.inString = newDraft(new(anchorLog)), true
 	if at.shape() == scalarShape {
 		inner.view = w.reader.open(newString(string(text), 0))
 	}
@@ -129,11 +131,16 @@ type splitString struct {
 
 func splitText(text, separator string) splitString {
 	s := splitString{separator: separator}
+	count := strings.Count(text, separator) + 1
+	nodes := make([]yaml.Node, count)
+	s.parts, s.gaps = make([]*yaml.Node, 0, count), make([]string, 0, count+1)
 	start, gapStart := 0, 0
 	for raw := range strings.SplitSeq(text, separator) {
 		if part := strings.TrimSpace(raw); part != "" {
 			from := start + len(raw) - len(strings.TrimLeftFunc(raw, unicode.IsSpace))
-			s.parts = append(s.parts, newString(part, 0))
+			n := &nodes[len(s.parts)]
+			n.Kind, n.Tag, n.Style, n.Value = yaml.ScalarNode, yaml.NodeTagString, yaml.DoubleQuotedStyle, part // It is text, whatever it looks like.
+			s.parts = append(s.parts, n)
 			s.gaps = append(s.gaps, text[gapStart:from])
 			gapStart = from + len(part)
 		}
@@ -158,19 +165,16 @@ func (s *splitString) join(edited []*yaml.Node, d *draft) (string, error) {
 	if len(edited) == 0 {
 		return "", nil
 	}
-	gaps := map[*yaml.Node]string{}
-	for i := 1; i < len(s.parts); i++ {
-		gaps[s.parts[i]] = s.gaps[i]
-	}
+	origins, _ := d.align(newList(s.parts...), newList(edited...))
 	usual := s.usualGap()
 	var text strings.Builder
 	if len(s.parts) > 0 {
 		text.WriteString(s.gaps[0])
 	}
 	for i, part := range edited {
-		gap, wasThere := gaps[d.originalOf(part)]
-		if !wasThere {
-			gap = usual
+		gap := usual
+		if origins[i] > 0 {
+			gap = s.gaps[origins[i]]
 		}
 		if i > 0 {
 			text.WriteString(gap)
@@ -180,10 +184,24 @@ func (s *splitString) join(edited []*yaml.Node, d *draft) (string, error) {
 	if len(s.parts) > 0 {
 		text.WriteString(s.gaps[len(s.parts)])
 	}
-	if !slices.EqualFunc(splitText(text.String(), s.separator).parts, edited, sameWord) {
+	if !splitsInto(text.String(), s.separator, edited) {
 		return "", refuse(ErrWrongType, "a part would run into the separator %q beside it; change the value", s.separator)
 	}
 	return text.String(), nil
+}
+
+func splitsInto(text, separator string, parts []*yaml.Node) bool {
+	for raw := range strings.SplitSeq(text, separator) {
+		part := strings.TrimSpace(raw)
+		if part == "" {
+			continue
+		}
+		if len(parts) == 0 || parts[0].Value != part {
+			return false
+		}
+		parts = parts[1:]
+	}
+	return len(parts) == 0
 }
 
 // lineAround is the white space that belongs to one line.
@@ -262,9 +280,12 @@ func (s *splitString) indentAfter(previous int, kept []bool, position Position) 
 
 // intoParts takes a .split(",").
 func (w *walker) intoParts(at place, s *step, rest []*step) (*yaml.Node, error) {
+	if err := checkMemory(strings.Count(textOf(at.node), s.name)); err != nil {
+		return nil, err
+	}
 	split := splitText(textOf(at.node), s.name)
 	inner := at.child(view{}, segment{form: speltSegment, name: s.spelling}, partsTyping(s.name))
-	inner.inString = true
+	inner.draft, inner.inString = newDraft(new(anchorLog)), true
 	if at.shape() == scalarShape {
 		inner.view = w.reader.open(newList(split.parts...))
 	}
@@ -274,8 +295,8 @@ func (w *walker) intoParts(at place, s *step, rest []*step) (*yaml.Node, error) 
 	}
 	var text string
 	if s.name == "\n" {
-		text = split.joinLines(edited.Content, at.draft, w.op.edit.position)
-	} else if text, err = split.join(edited.Content, at.draft); err != nil {
+		text = split.joinLines(edited.Content, inner.draft, w.op.edit.position)
+	} else if text, err = split.join(edited.Content, inner.draft); err != nil {
 		return nil, err
 	}
 	return at.draft.editString(at.view, text, stringEdit{}), nil
@@ -300,7 +321,7 @@ func (w *walker) intoFlag(at place, s *step, rest []*step) (*yaml.Node, error) {
 	}
 	inner := at.child(word, segment{form: speltSegment, name: s.spelling}, typing{})
 	inner.view = w.reader.open(newString(strings.TrimPrefix(textOf(word.node), prefix), 0))
-	inner.inString = true
+	inner.draft, inner.inString = newDraft(new(anchorLog)), true
 	inner.created = at.created || position == noElement
 	edited, err := w.descend(s, inner, rest)
 	if edited == nil {

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"math"
 	"os"
 	"runtime"
 	"runtime/debug"
@@ -15,14 +14,13 @@ var ballast []byte //nolint:unused // It only has to be reachable.
 // A small run ends before the first collection. After that, what lives is mostly the input, which is
 // cheap to collect around, so collections come early and the peak stays near the input's size.
 func tuneCollector() {
-	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
+	if limit, limited := heapLimit(); limited && os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(limit) // The library then refuses what would not fit.
+	}
+	if os.Getenv("GOGC") != "" {
 		return
 	}
-	debug.SetGCPercent(-1)
+	debug.SetGCPercent(450) // The first collection comes at that share of 4 MB.
 	ballast = make([]byte, 8<<20)
-	debug.SetMemoryLimit(24 << 20)
-	runtime.AddCleanup(new([64]byte), func(struct{}) {
-		debug.SetGCPercent(50)
-		debug.SetMemoryLimit(math.MaxInt64)
-	}, struct{}{})
+	runtime.AddCleanup(new([64]byte), func(struct{}) { debug.SetGCPercent(50) }, struct{}{})
 }

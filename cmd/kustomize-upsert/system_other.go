@@ -1,4 +1,4 @@
-//go:build !unix
+//go:build !linux && !darwin
 
 package main
 
@@ -8,3 +8,5 @@ import (
 )
 
 func keepOwner(*os.File, fs.FileInfo) {}
+
+func heapLimit() (int64, bool) { return 0, false }

@@ -11,11 +11,15 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 )
 
+const itemsField = "items"
+
 // outline is what the top level of a resource's text shows without parsing.
 type outline struct {
 	certain bool   // The text is one mapping with simple keys, so the rest can be trusted.
 	kinds   int    // The number of kind keys.
 	kind    []byte // The last of their values, if that is a simple word.
+
+	nodes int // About how many the parser would make.
 
 	itemLists  int // The number of items keys.
 	items      []outlineItem
@@ -54,8 +58,27 @@ func outlineOf(text []byte, afterDash bool) (o outline) {
 	} else {
 		o.scanBlock(s)
 	}
-	o.certain = !s.doubt
+	o.certain, o.nodes = !s.doubt, s.tokens
 	return o
+}
+
+// estimateNodes returns about how many nodes the parser would make of a text, or 0 if they are certain to be few.
+func estimateNodes(text []byte) int {
+	if len(text) <= fewNodes {
+		return 0
+	}
+	indicators := 0
+	for _, c := range []byte(":,-[{?") {
+		indicators += bytes.Count(text, []byte{c})
+	}
+	if 2*indicators <= fewNodes {
+		return 0
+	}
+	// Most of those may be inside strings, as in a ConfigMap that holds a dashboard.
+	if o := outlineOf(text, bytes.HasPrefix(text[skipFiller(text, 0):], []byte("-"))); o.certain {
+		return o.nodes
+	}
+	return 2 * indicators
 }
 
 func (o *outline) noteField(key, value []byte) {
@@ -84,6 +107,7 @@ func (o *outline) scanBlock(s *scanner) {
 			return
 		}
 		s.parent = column
+		s.tokens += 2
 		s.offset = skipBlanks(s.text, s.offset+len(":"))
 
 		value := s.offset
@@ -186,6 +210,7 @@ type scanner struct {
 	lineStart int  // Of the line that a block scan is on.
 	parent    int  // The column of the last key or dash.
 	doubt     bool // It has given up.
+	tokens    int  // The number of scalars and indicators that it has passed.
 	aliases   int  // The number that it has passed.
 }
 
@@ -246,6 +271,7 @@ func (s *scanner) skipLine() {
 			_, s.offset = s.lineEnd(s.offset)
 			return
 		}
+		s.tokens++
 		column := s.column()
 		// A long key is written as "? key", with its value on a line that starts with ": ".
 		if c := s.peek(); (c == '-' || c == '?' || c == ':') && s.blankAt(s.offset+1) {
@@ -258,6 +284,9 @@ func (s *scanner) skipLine() {
 		switch {
 		case s.peek() == ':' && s.blankAt(s.offset+1):
 			s.parent = column
+			if s.offset+1 == len(s.text) || s.text[s.offset+1] != ' ' {
+				s.tokens++ // Its value is a collection or a null.
+			}
 			s.offset++
 		case isText:
 			s.skipIndented()
@@ -322,6 +351,9 @@ func (s *scanner) skipIndented() {
 func (s *scanner) skipFlowNode() {
 	for depth := 0; !s.doubt; {
 		s.offset = skipFiller(s.text, s.offset)
+		if c := s.peek(); c != ',' && c != ':' && c != ']' && c != '}' {
+			s.tokens++
+		}
 		switch s.peek() {
 		case 0:
 			s.doubt = true
@@ -394,3 +426,5 @@ func simpleWord(text []byte) []byte {
 func isWordByte(c byte) bool {
 	return 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9' || c == '_' || c == '-' || c == '.' || c == '/'
 }
+
+func isFiller(text []byte) bool { return skipFiller(text, 0) == len(text) }
