@@ -2,5 +2,7 @@
 FROM scratch
 ARG TARGETARCH
 COPY kustomize-upsert-linux-${TARGETARCH} /kustomize-upsert
+# kustomize and kpt pass --user nobody, and Docker looks that name up here.
+COPY passwd /etc/passwd
 USER 65534:65534
 ENTRYPOINT ["/kustomize-upsert"]
