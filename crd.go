@@ -70,7 +70,7 @@ func parseCRD(text []byte, part resourceText) (*yaml.Node, error) {
 	switch outlined := outlineOf(text, part.afterDash); {
 	case failure != nil && string(outlined.kind) == crdKind:
 		return nil, fmt.Errorf("line %d of its file: %w", part.line+max(failure.Line, 1), failure.Err)
-	case failure != nil:
+	case doc == nil:
 		return nil, nil
 	case part.afterDash:
 		return doc.root.Content[0], nil
@@ -95,7 +95,7 @@ func (s *crdSource) read(meta yaml.TypeMeta) (*schemaType, error) {
 	var schemas []view
 	var name string
 	for _, document := range s.documents() {
-		if document.text != nil && !(mentionsKind(document.text, meta.Kind) && bytes.Contains(document.text, []byte(group))) {
+		if document.text != nil && (!mentionsKind(document.text, meta.Kind) || !bytes.Contains(document.text, []byte(group))) {
 			continue
 		}
 		root, err := document.parse()
@@ -169,11 +169,12 @@ func (c *crdConverter) isTrue(schemas []view, name string) bool {
 
 // texts returns the scalars in a field that is a list, from the first schema that has it.
 func (c *crdConverter) texts(schemas []view, name string) (texts []string) {
-	for _, list := range c.each(schemas, name) {
-		for i := range list.elements() {
-			texts = append(texts, textOf(c.element(list, i).node))
-		}
-		break
+	lists := c.each(schemas, name)
+	if len(lists) == 0 {
+		return nil
+	}
+	for i := range lists[0].elements() {
+		texts = append(texts, textOf(c.element(lists[0], i).node))
 	}
 	return texts
 }

@@ -415,12 +415,12 @@ func flowHasKind(text []byte) bool {
 	depth := 0
 	for offset := 0; offset < len(text); {
 		end := offset + 1
-		switch c := text[offset]; {
-		case c == '{', c == '[':
+		switch c := text[offset]; c {
+		case '{', '[':
 			depth++
-		case c == '}', c == ']':
+		case '}', ']':
 			depth--
-		case c == '"':
+		case '"':
 			end, _ = quotedEnd(text, offset)
 		default:
 			for isWordByte(c) && end < len(text) && isWordByte(text[end]) {

@@ -206,13 +206,14 @@ func composeEdits(first, second []byteEdit, middle string) (all []byteEdit) {
 				end = max(end, first[0].from+shift+len(first[0].text))
 				shift += len(first[0].text) - (first[0].to - first[0].from)
 				first = first[1:]
-			} else if len(second) > 0 && second[0].from <= end {
-				end = max(end, second[0].to)
-				inside = append(inside, byteEdit{second[0].from - start, second[0].to - start, second[0].text})
-				second = second[1:]
-			} else {
+				continue
+			}
+			if len(second) == 0 || second[0].from > end {
 				break
 			}
+			end = max(end, second[0].to)
+			inside = append(inside, byteEdit{second[0].from - start, second[0].to - start, second[0].text})
+			second = second[1:]
 		}
 		all = append(all, byteEdit{from, end - shift, string(applyEdits([]byte(middle[start:end]), inside))})
 	}

@@ -68,7 +68,7 @@ func operation(t *rapid.T) generated {
 			if strings.HasPrefix(pool[0], "{") {
 				from, regex = []string{"{name: {$from: kind}}", `{$from: "other.containers[*]"}`}, "{name: {$regex: a|c}}"
 			}
-			values, patterns = append(from, pool[0]), []string{regex, pool[1]}
+			values, patterns = slices.Concat(from, pool[:1]), []string{regex, pool[1]}
 			path = strings.Replace(path, "spec.containers[*].", "$containers.", 1)
 		}
 		some := func(pool []string) string {

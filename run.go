@@ -285,7 +285,7 @@ var errNoNamespace = refuse(ErrAmbiguous, "the operation goes by namespace, but 
 // runOperation runs operation i on a resource that it selects, or may select.
 func (r *run) runOperation(in *input, res *resource, e *resourceEdit, parent view, i int, selection verdict) error {
 	op, kind := r.chain.operations[i], groupKind{res.fact(groupFact), res.fact(kindFact)}
-	all := op.routes.in(&res.reader, res.root, kind)
+	all := op.routesIn(&res.reader, res.root, kind)
 	var err error
 	if len(all) > 0 && !e.typed { // A CRD is not read for a kind that has no pod spec.
 		e.typed = true

@@ -268,8 +268,8 @@ func (all *routes) through(podSpecs ...string) (ways [][]*step) {
 	return ways
 }
 
-// in returns the steps of each way in one resource.
-func (all *routes) in(r *reader, root view, kind groupKind) [][]*step {
+// routesIn returns the steps of each way in one resource.
+func (all *routes) routesIn(r *reader, root view, kind groupKind) [][]*step {
 	if all.plain != nil {
 		return all.plain
 	}

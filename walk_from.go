@@ -47,11 +47,11 @@ func sourceOfPath(op *operation, shown string) valueSource {
 		root := w.root
 		root.path = nil // The walk that has led here is still using that array.
 		reading := walker{reader: w.reader, op: op, found: &values}
-		_, err = reading.start(root, op.routes.in(w.reader, root.view, w.kind), w.kind)
+		_, err = reading.start(root, op.routesIn(w.reader, root.view, w.kind), w.kind)
 		switch {
 		case err != nil:
 			err = asError(err).Err
-		case len(values) == 0 && !(whole && mayFindNothing):
+		case len(values) == 0 && (!whole || !mayFindNothing):
 			err = refuse(ErrNotFound, "it finds nothing in this resource; fix it, or narrow the target")
 		case len(values) > 1 && !whole:
 			err = refuse(ErrAmbiguous, "it finds %d things, but inside a value it must find one; narrow it", len(values))
