@@ -157,9 +157,14 @@ func TestPromises(t *testing.T) {
 			same(t, "comments", comments(input, twin), comments(text, twin))
 			checkOnlyInserts(t, input, text)
 		}
+		if !paddedLine.MatchString(input) {
+			same(t, "white space at the end of a line", "", paddedLine.FindString(text))
+		}
 		same(t, "whether line ends are mixed", false, strings.Contains(input, "\r") && strings.Count(text, "\n") != strings.Count(text, "\r\n"))
 	})
 }
+
+var paddedLine = regexp.MustCompile(`[^\r\n]*[ \t]([\r\n]|$)`)
 
 func onlyAdditions(report upsert.Report) bool {
 	return !slices.ContainsFunc(report.Changes, func(c upsert.Change) bool { return c.Action != upsert.Added })
