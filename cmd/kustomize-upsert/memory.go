@@ -2,8 +2,8 @@ package main
 
 import (
 	"os"
-	"runtime"
 	"runtime/debug"
+	"time"
 )
 
 // ballast counts as live memory, and so spaces out the collections when little else lives. That saves
@@ -11,7 +11,7 @@ import (
 var ballast []byte //nolint:unused // It only has to be reachable.
 
 // tuneCollector fits the garbage collector to parsing, which makes much garbage and little that lives.
-// A small run ends before the first collection. After that, what lives is mostly the input, which is
+// A small run ends before the first collection. In a longer one, what lives is mostly the input, which is
 // cheap to collect around, so collections come early and the peak stays near the input's size.
 func tuneCollector() {
 	if limit, limited := heapLimit(); limited && os.Getenv("GOMEMLIMIT") == "" {
@@ -22,5 +22,5 @@ func tuneCollector() {
 	}
 	debug.SetGCPercent(450) // The first collection comes at that share of 4 MB.
 	ballast = make([]byte, 8<<20)
-	runtime.AddCleanup(new([64]byte), func(struct{}) { debug.SetGCPercent(50) }, struct{}{})
+	time.AfterFunc(5*time.Millisecond, func() { debug.SetGCPercent(50) })
 }
