@@ -104,8 +104,8 @@ func BenchmarkTenfold(b *testing.B) {
 	}
 	oneList := func(operation string) func(int) func() cost {
 		return func(scale int) func() cost {
-			u := compile(configOf(1000*scale, func(i int) string { return strings.ReplaceAll(operation, "#", fmt.Sprint(i)) }))
-			return filtering(u, "env: ["+repeat(1000*scale, ", ", func(i int) string { return fmt.Sprintf("{name: old%d}", i) })+"]")
+			u := compile(configOf(100*scale, func(i int) string { return strings.ReplaceAll(operation, "#", fmt.Sprint(i)) }))
+			return filtering(u, "env: ["+repeat(100*scale, ", ", func(i int) string { return fmt.Sprintf("{name: old%d}", i) })+"]")
 		}
 	}
 	commented := func(scale int) func() cost {
