@@ -367,7 +367,13 @@ var (
 	linesType = &schemaType{kind: listType, element: &schemaType{kind: stringType, respell: trimLine}, list: listTraits{converts: true}}
 )
 
-func trimLine(line *yaml.Node) *yaml.Node { return newString(strings.TrimSpace(line.Value), 0) }
+func trimLine(line *yaml.Node) *yaml.Node {
+	text := strings.TrimSpace(line.Value)
+	if text == line.Value {
+		return line
+	}
+	return newString(text, 0)
+}
 
 func partsTyping(separator string) typing {
 	if separator == "\n" {
