@@ -18,6 +18,7 @@ import (
 func workbench(b *testing.B, files map[string]string) {
 	b.Helper()
 	dir := b.TempDir()
+	b.Setenv("CGO_ENABLED", "0") // As the README installs it, and as it is released.
 	must(exec.Command("go", "build", "-o", dir, ".", "../cmd/kustomize-upsert").Output())
 	b.Chdir(dir)
 	save(files)
