@@ -15,6 +15,14 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 )
 
+// intoString returns the place of the tree that a step reads from a string. That is a document of
+// its own, so it has its own draft. The caller gives it its view.
+func (at *place) intoString(holder view, s *step, t typing) place {
+	inner := at.child(holder, segment{form: speltSegment, name: s.spelling}, t)
+	inner.draft, inner.inString = newDraft(new(anchorLog)), true
+	return inner
+}
+
 func (w *walker) intoYAML(at place, s *step, rest []*step) (*yaml.Node, error) {
 	return w.intoDocument(&at, s, rest, false)
 }
@@ -33,9 +41,8 @@ func (w *walker) intoDocument(at *place, s *step, rest []*step, asJSON bool) (*y
 	if err != nil {
 		return nil, err
 	}
-	inner := at.child(view{}, segment{form: speltSegment, name: s.spelling}, typing{})
+	inner := at.intoString(view{}, s, typing{})
 	inner.view = w.reader.open(doc.root)
-	inner.draft, inner.inString = newDraft(new(anchorLog)), true
 	edited, err := w.descend(s, inner, rest)
 	if edited == nil {
 		return nil, err
@@ -90,8 +97,7 @@ func (w *walker) intoBase64(at place, s *step, rest []*step) (*yaml.Node, error)
 	if err != nil || !utf8.Valid(text) {
 		return nil, refuse(ErrWrongType, "the string is not text in base64; fix the path, or narrow the target")
 	}
-	inner := at.child(view{}, segment{form: speltSegment, name: s.spelling}, typing{})
-	inner.draft, inner.inString = newDraft(new(anchorLog)), true
+	inner := at.intoString(view{}, s, typing{})
 	if at.shape() == scalarShape {
 		inner.view = w.reader.open(newString(string(text), 0))
 	}
@@ -284,8 +290,7 @@ func (w *walker) intoParts(at place, s *step, rest []*step) (*yaml.Node, error) 
 		return nil, err
 	}
 	split := splitText(textOf(at.node), s.name)
-	inner := at.child(view{}, segment{form: speltSegment, name: s.spelling}, partsTyping(s.name))
-	inner.draft, inner.inString = newDraft(new(anchorLog)), true
+	inner := at.intoString(view{}, s, partsTyping(s.name))
 	if at.shape() == scalarShape {
 		inner.view = w.reader.open(newList(split.parts...))
 	}
@@ -319,9 +324,8 @@ func (w *walker) intoFlag(at place, s *step, rest []*step) (*yaml.Node, error) {
 		}
 		word = w.reader.element(at.view, position)
 	}
-	inner := at.child(word, segment{form: speltSegment, name: s.spelling}, typing{})
+	inner := at.intoString(word, s, typing{})
 	inner.view = w.reader.open(newString(strings.TrimPrefix(textOf(word.node), prefix), 0))
-	inner.draft, inner.inString = newDraft(new(anchorLog)), true
 	inner.created = at.created || position == noElement
 	edited, err := w.descend(s, inner, rest)
 	if edited == nil {
