@@ -390,8 +390,7 @@ func (c *buildCheck) mark(path string, number int, text []byte) markedFile {
 // markDocument writes a document again, with its aliases expanded and its resources marked.
 func (c *buildCheck) markDocument(w *emitter, text []byte, note func(*origin) string) *Error {
 	// A CRD is large and is never renamed, so it is worth passing on as it is.
-	outlined := outlineOf(text, false)
-	if outlined.knownKind() == crdKind && c.chain.skips(text, false) {
+	if c.chain.skipsKind(crdKind) && isCRD(text) {
 		w.write(documentStart, "\n", string(text), "\n")
 		return nil
 	}

@@ -60,6 +60,15 @@ func crdsInFiles(texts ...[]byte) *crdSource {
 	})}
 }
 
+// isCRD reports whether the scanner is certain that a document is a CRD.
+func isCRD(text []byte) bool {
+	if !bytes.Contains(text, []byte(crdKind)) {
+		return false
+	}
+	outlined := outlineOf(text, false)
+	return outlined.knownKind() == crdKind
+}
+
 // parseCRD returns nil for a broken document that only mentions a CRD.
 func parseCRD(text []byte, part resourceText) (*yaml.Node, error) {
 	var doc *Document
@@ -67,8 +76,8 @@ func parseCRD(text []byte, part resourceText) (*yaml.Node, error) {
 	if len(text) <= maxResource {
 		doc, failure = parseDocument(text)
 	}
-	switch outlined := outlineOf(text, part.afterDash); {
-	case failure != nil && string(outlined.kind) == crdKind:
+	switch {
+	case failure != nil && string(outlineOf(text, part.afterDash).kind) == crdKind:
 		return nil, fmt.Errorf("line %d of its file: %w", part.line+max(failure.Line, 1), failure.Err)
 	case doc == nil:
 		return nil, nil

@@ -251,10 +251,12 @@ func (c *operationChain) skips(text []byte, afterDash bool) bool {
 	}
 	o := outlineOf(text, afterDash)
 	kind := o.knownKind()
-	if kind == "" || strings.HasSuffix(kind, wrapperSuffix) {
-		return false
-	}
-	return !slices.ContainsFunc(c.operations, func(op *operation) bool { return op.maySelect(kind) })
+	return kind != "" && !strings.HasSuffix(kind, wrapperSuffix) && c.skipsKind(kind)
+}
+
+// skipsKind reports whether no operation can select a resource of this kind.
+func (c *operationChain) skipsKind(kind string) bool {
+	return !c.selectsAnyKind && !slices.ContainsFunc(c.operations, func(op *operation) bool { return op.maySelect(kind) })
 }
 
 // targetsKind reports whether the target of any operation has a kind that matches this one.
