@@ -390,12 +390,15 @@ func isPartOf(r *reader, value *yaml.Node, element view) bool {
 		}
 		return true
 	case shape == listShape:
-		for i := 0; i < len(value.Content) && len(value.Content) == len(element.elements()); i++ {
-			if !isPartOf(r, value.Content[i], r.element(element, i)) {
+		if len(value.Content) != len(element.elements()) {
+			return false
+		}
+		for i, inner := range value.Content {
+			if !isPartOf(r, inner, r.element(element, i)) {
 				return false
 			}
 		}
-		return len(value.Content) == len(element.elements())
+		return true
 	}
 	return scalarFingerprint(value) == scalarFingerprint(element.node)
 }

@@ -136,7 +136,8 @@ func (op *operation) mayWrite(names ...string) bool {
 	return len(op.sources) > 0 || mentionsField(op.edit.written(), names...)
 }
 
-// separator returns that of the .split() which the path ends in, if it does.
+// separator returns that of the .split() which the path ends in, if it does. Only that step has an
+// argument, and naming splitStep here would make an initialization cycle.
 func (op *operation) separator() (string, bool) {
 	if last := len(op.steps) - 1; last >= 0 && op.steps[last].kind.argument != nil {
 		return op.steps[last].name, true

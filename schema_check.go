@@ -463,17 +463,19 @@ func (t *schemaType) findField(name string) string {
 	return ""
 }
 
-// patchedLists returns the lists that take the place of an operator's own. Each is the field of spec,
-// the name of the container, and the list's field.
-func patchedLists(r *reader, root view) map[[3]string]bool {
-	found := map[[3]string]bool{}
+// patchedList is a list of a container, which is in the field of spec that holder names.
+type patchedList struct{ holder, container, name string }
+
+// patchedLists returns the lists that take the place of an operator's own.
+func patchedLists(r *reader, root view) map[patchedList]bool {
+	found := map[patchedList]bool{}
 	for _, field := range []string{"containers", "initContainers"} {
 		containers := r.lookup(root, "spec", field)
 		for i := range containers.elements() {
 			container := r.element(containers, i)
 			for _, name := range listsWithoutMergeKey {
 				if !isSet(r.lookup(container, "image").node) && isSet(r.lookup(container, name).node) {
-					found[[3]string{field, elementName(r, container), name}] = true
+					found[patchedList{field, elementName(r, container), name}] = true
 				}
 			}
 		}
@@ -482,10 +484,10 @@ func patchedLists(r *reader, root view) map[[3]string]bool {
 }
 
 // checkPatchedLists refuses an edit that has created such a list.
-func checkPatchedLists(before, after map[[3]string]bool) error {
+func checkPatchedLists(before, after map[patchedList]bool) error {
 	for _, name := range listsWithoutMergeKey {
 		for found := range after {
-			if found[2] == name && !before[found] {
+			if found.name == name && !before[found] {
 				return refuse(ErrAmbiguous, "a container without an image is a patch of one that the operator makes, and new %[1]s "+
 					"would replace the operator's own; skip it with [?(@.image)], use a field such as spec.additionalArgs, "+
 					"or give all of its %[1]s with exact: true", name)

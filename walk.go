@@ -287,7 +287,7 @@ func (all *routes) routesIn(r *reader, root view, kind groupKind) [][]*step {
 // start walks each route of the operation's path from the root of a resource of the given kind.
 func (w *walker) start(root place, all [][]*step, kind groupKind) (out *yaml.Node, err error) {
 	w.progress, w.root, w.kind = stepsPassed(0), root, kind
-	var patched map[[3]string]bool
+	var patched map[patchedList]bool
 	if slices.Contains(groupsThatPatchContainers, kind.group) && !w.op.edit.exact {
 		patched = patchedLists(w.reader, root.view)
 	}
