@@ -53,7 +53,7 @@ func (f *BuildFault) Error() string {
 	return oneLine(strings.Join(append(parts, f.Problem), ": "))
 }
 
-// UncheckedBuild is a kustomization that could not be built from the old files.
+// UncheckedBuild is a kustomization that needs the network, Helm or a plugin, or that did not build before.
 type UncheckedBuild struct {
 	Kustomization string // Its file.
 	Reason        string

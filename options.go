@@ -121,6 +121,7 @@ func Fields(fields any) Option {
 //
 // A scalar pattern fits an equal element. An object fits an element that has all of its fields;
 // the zero fields of a struct do not count. A flag and its arguments are removed together.
+// In the place of a scalar, a pattern may have a [Regex].
 func Remove[T any](patterns ...T) Option {
 	return optionFunc(func(s *settings) error {
 		s.edit.hasRemove = true
@@ -198,6 +199,7 @@ func AllowDuplicates() Option {
 }
 
 // Required makes it an [ErrNotFound] if the operation reaches no list in the whole input.
+// With [Fields], that goes for a mapping.
 func Required() Option {
 	return optionFunc(func(s *settings) error { s.required = true; return nil })
 }

@@ -69,11 +69,12 @@ const (
 )
 
 // Change is one element, or one flag with its arguments, that was added, updated, removed or moved.
+// With [Fields], it is one mapping.
 type Change struct {
 	Operation int         // The operation's index in its chain.
 	Input     int         // The index of the input node, or document of a file, that is or wraps the resource.
 	Resource  resid.ResId // The resource's identity.
-	Path      string      // The concrete path of the list, such as spec.containers[0].args.
+	Path      string      // The concrete path of the list or the mapping, such as spec.containers[0].args.
 
 	// Node is the resource, as it stands when the call returns. It is nil from calls on whole files.
 	// It may be a Secret, so it is left out whenever a Change is printed, logged or marshalled.

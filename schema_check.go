@@ -17,7 +17,7 @@ import (
 )
 
 // fingerprint returns a string that two nodes share exactly when Kubernetes reads them as the same data
-// of type t. It is the package's one definition of equality: quoting, key order and aliases do not
+// of type t. It is the equality by which values match: quoting, key order and aliases do not
 // count, an absent field equals its default and an empty optional one, and quantities are compared as amounts.
 func (t *schemaType) fingerprint(r *reader, v view) string {
 	if v.shape().isCollection() {

@@ -13,7 +13,8 @@
 //  3. It is all or nothing. After an error, every input is as it was.
 //  4. It never guesses. A write is made, or it is an [*Error] that says what to write instead.
 //     Errors and reports name a resource, but never quote its data.
-//  5. It is embeddable: no logging, environment or files, and safe to share between goroutines.
+//  5. It is embeddable: no logging or environment, and safe to share between goroutines. It reads files only
+//     from a file system that it is given, and writes none.
 //
 // It refuses cyclic aliases, nesting past 1,000 levels and aliases that expand past a million
 // nodes, wherever an operation has to walk them, and the text of a resource past 16 MiB. If the Go
